@@ -1,0 +1,16 @@
+noinst_LIBRARIES += isa/libisa.a
+isa_libisa_a_SOURCES = \
+	isa/base/buffer.c isa/base/buffer.h \
+	isa/base/dtype.c isa/base/dtype.h \
+	isa/base/error.c isa/base/error.h \
+	isa/base/file.c isa/base/file.h \
+	isa/base/shape.c isa/base/shape.h \
+	isa/table.c isa/table.h
+
+isa_public_headers = \
+	isa/include/aclsim/builder.h \
+	isa/include/aclsim/instructions.def \
+	isa/include/aclsim/isa.h \
+	isa/include/aclsim/types.h
+
+include isa/numbers/local.mk

@@ -1,0 +1,18 @@
+# cmocka programs and Python scripts both speak TAP, so the summary counts single cases.
+tap_driver = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/autotools/tap-driver.sh
+LOG_DRIVER = $(tap_driver)
+AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP ACLSIM_SOURCE_DIR='$(abs_top_srcdir)';
+
+include tests/isa/local.mk
+include tests/isa/numbers/local.mk
+include tests/traces/local.mk
+include tests/sim/local.mk
+include tests/sim/vector/local.mk
+include tests/sim/cube/local.mk
+include tests/devices/local.mk
+include tests/driver/runtime/local.mk
+include tests/driver/kernels/local.mk
+include tests/driver/kernels/product/local.mk
+include tests/driver/op/local.mk
+include tests/driver/python/local.mk
+include tests/bench/local.mk
