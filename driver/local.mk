@@ -1,0 +1,14 @@
+noinst_LIBRARIES += driver/libdriver.a
+driver_libdriver_a_SOURCES =
+driver_public_headers =
+cli_sources =
+
+include driver/options/local.mk
+include driver/runtime/local.mk
+include driver/kernels/local.mk
+include driver/kernels/product/local.mk
+include driver/graph/local.mk
+include driver/acl/local.mk
+include driver/acl/op/local.mk
+include driver/python/local.mk
+include driver/cli/local.mk
