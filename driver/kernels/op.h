@@ -19,6 +19,9 @@ typedef struct op_tensor {
 op_tensor op_packed(aclsim_dtype type, const tensor_shape *shape); /* a row-major view */
 bool op_is_packed(const op_tensor *tensor);
 
+/* The bytes that a view spans. They start `*first` bytes (0 or fewer) after its first element. */
+int64_t op_span_bytes(const op_tensor *tensor, int64_t *first);
+
 typedef enum op_attr_kind {
     OP_ATTR_INTS, /* also bools and types; a single value is a list of one */
     OP_ATTR_FLOATS,
