@@ -79,6 +79,12 @@ static inline void isa_resolve(const uint64_t *instruction, const int64_t *regis
     }
 }
 
+/* False if the instruction is neither a jump nor a branch. */
+bool isa_branch_target(const uint64_t *instruction, int64_t *target);
+
+/* Whether an operand holds fp32 bits. */
+bool isa_operand_is_float(const uint64_t *instruction, int index);
+
 /* Checks one instruction that has all its operands, apart from its branch target's range. */
 aclsim_status isa_check_instruction(const uint64_t *instruction, aclsim_error *error);
 

@@ -5,6 +5,12 @@ isa_libisa_a_SOURCES = \
 	isa/base/error.c isa/base/error.h \
 	isa/base/file.c isa/base/file.h \
 	isa/base/shape.c isa/base/shape.h \
+	isa/asm/assemble.c isa/asm/assemble.h \
+	isa/asm/disassemble.c isa/asm/disassemble.h \
+	isa/asm/parser.c isa/asm/parser.h \
+	isa/builder.c isa/integer.h \
+	isa/kernel.c isa/kernel.h \
+	isa/module.c isa/module.h \
 	isa/table.c isa/table.h
 
 isa_public_headers = \

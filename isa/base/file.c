@@ -78,6 +78,11 @@ aclsim_status file_read_text(const char *path, size_t limit_bytes, byte_buffer *
                              aclsim_error *error)
 {
     TRY(file_read(path, limit_bytes, content, error));
+    return file_clean_text(path, content, error);
+}
+
+aclsim_status file_clean_text(const char *path, byte_buffer *content, aclsim_error *error)
+{
     bool wide = starts_with(content, "\xff\xfe") || starts_with(content, "\xfe\xff");
     if ((wide && !convert_utf16(content)) || !content->data ||
         memchr(content->data, '\0', content->size)) {

@@ -18,6 +18,9 @@ aclsim_status file_read(const char *path, size_t limit_bytes, byte_buffer *conte
 aclsim_status file_read_text(const char *path, size_t limit_bytes, byte_buffer *content,
                              aclsim_error *error);
 
+/* Its second half, for content that has been read. `path` is only for the message. */
+aclsim_status file_clean_text(const char *path, byte_buffer *content, aclsim_error *error);
+
 aclsim_status file_write(const char *path, const void *data, size_t size, aclsim_error *error);
 
 /* A file under way. Write to `stream`; `path` changes only on a successful commit. */
