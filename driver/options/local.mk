@@ -1,0 +1,1 @@
+driver_libdriver_a_SOURCES += driver/options/options.c driver/options/options.h

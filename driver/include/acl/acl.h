@@ -1,0 +1,32 @@
+/* The ACL API, as aclsim offers it. */
+#ifndef ACLSIM_ACL_H
+#define ACLSIM_ACL_H
+
+#include "acl_rt.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define ACL_MAJOR_VERSION 1
+#define ACL_MINOR_VERSION 17
+#define ACL_PATCH_VERSION 0
+#define ACL_PKG_VERSION_MAX_SIZE 128
+
+aclError aclInit(const char *configPath);
+aclError aclFinalize(void);
+aclError aclFinalizeReference(uint64_t *refCount);
+aclError aclrtGetVersion(int32_t *majorVersion, int32_t *minorVersion, int32_t *patchVersion);
+
+/* `versionStr` has room for ACL_PKG_VERSION_MAX_SIZE bytes. */
+aclError aclsysGetVersionStr(const char *pkgName, char *versionStr);
+aclError aclsysGetVersionNum(const char *pkgName, int32_t *versionNum);
+
+/* Takes the thread's last message, or gives NULL. The text lasts until the next such call. */
+const char *aclGetRecentErrMsg(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
