@@ -2,6 +2,7 @@ noinst_LIBRARIES += driver/libdriver.a
 driver_libdriver_a_SOURCES =
 driver_public_headers =
 cli_sources =
+python_sources =
 
 include driver/options/local.mk
 include driver/runtime/local.mk
@@ -12,3 +13,4 @@ include driver/acl/local.mk
 include driver/acl/op/local.mk
 include driver/python/local.mk
 include driver/cli/local.mk
+include driver/toolkit/local.mk

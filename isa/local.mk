@@ -7,6 +7,7 @@ isa_libisa_a_SOURCES = \
 	isa/base/shape.c isa/base/shape.h \
 	isa/asm/assemble.c isa/asm/assemble.h \
 	isa/asm/disassemble.c isa/asm/disassemble.h \
+	isa/asm/manual.c isa/asm/manual.h \
 	isa/asm/parser.c isa/asm/parser.h \
 	isa/builder.c isa/integer.h \
 	isa/kernel.c isa/kernel.h \

@@ -1,7 +1,13 @@
 # cmocka programs and Python scripts both speak TAP, so the summary counts single cases.
 tap_driver = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/autotools/tap-driver.sh
 LOG_DRIVER = $(tap_driver)
-AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP ACLSIM_SOURCE_DIR='$(abs_top_srcdir)';
+TEST_EXTENSIONS = .py
+PY_LOG_DRIVER = $(tap_driver)
+PY_LOG_COMPILER = $(srcdir)/tests/run-pytest
+AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP ACLSIM_SOURCE_DIR='$(abs_top_srcdir)' \
+	PYTHON='$(PYTHON)' SANITIZERS='$(SANITIZERS)';
+check_DATA = stage
+EXTRA_DIST += tests/run-pytest tests/tap.py
 
 include tests/isa/local.mk
 include tests/isa/numbers/local.mk

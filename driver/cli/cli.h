@@ -43,6 +43,8 @@ int cli_parse(const cli_syntax *syntax, int argc, char **argv);
 
 /* Prints "aclsim COMMAND: message" on stderr and returns CLI_FAILURE. */
 int cli_fail(const char *format, ...) PRINTF_LIKE(1, 2);
+int cli_usage_error(const char *format, ...) PRINTF_LIKE(1, 2); /* the same for CLI_USAGE */
+void cli_set_name(const char *program, const char *command);
 
 /* Writes and frees `text`: to the file, whole or not at all, or to stdout if `path` is NULL. */
 int cli_output(const char *path, byte_buffer *text);

@@ -1,0 +1,2 @@
+cli_sources += driver/cli/cli.c driver/cli/cli.h driver/cli/commands.def driver/cli/main.c
+cli_sources += driver/cli/asm.c driver/cli/chips.c driver/cli/toolkit.c
