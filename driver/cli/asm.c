@@ -33,7 +33,8 @@ int cli_asm(int argc, char **argv)
     const char *output = NULL;
     bool manual = false;
     const cli_flag flags[] = {
-        {"output", 'o', "FILE", "the kernel binary (default: SOURCE ending in .bin)", .value = &output},
+        {"output", 'o', "FILE", "the kernel binary (default: SOURCE ending in .bin)",
+         .value = &output},
         {"manual", 0, NULL, "print the instruction reference instead", .on = &manual},
         {0},
     };
@@ -52,7 +53,8 @@ int cli_asm(int argc, char **argv)
     const char *source = argv[first], *dot = strrchr(source, '.');
     size_t stem = dot && !strchr(dot, '/') ? (size_t)(dot - source) : strlen(source);
     buffer_printf(&text, "%.*s.bin", (int)stem, source);
-    int status = text.failed ? cli_fail("out of memory") : assemble(source, output ? output : text.data);
+    int status =
+        text.failed ? cli_fail("out of memory") : assemble(source, output ? output : text.data);
     buffer_free(&text);
     return status;
 }

@@ -20,12 +20,13 @@ static int list_profiles(void)
         const dev_chip *chip = dev_profile_chip(profile);
         char cores[64];
         if (chip->split)
-            snprintf(cores, sizeof cores, "%" PRId64 " cube, %" PRId64 " vector", chip->cube_cores, chip->vector_cores);
+            snprintf(cores, sizeof cores, "%" PRId64 " cube, %" PRId64 " vector", chip->cube_cores,
+                     chip->vector_cores);
         else
             snprintf(cores, sizeof cores, "%" PRId64 " coupled", chip->cube_cores);
-        printf("%-13s %-22s %6" PRId64 " %11" PRId64 " %12.0f %7" PRId64 "  %s\n", chip->name, cores,
-               chip->clock_mhz, chip->memory_bytes >> 30, chip->memory_gb_per_s, chip->l2_bytes >> 20,
-               chip->saturates_by_default ? "saturate" : "infnan");
+        printf("%-13s %-22s %6" PRId64 " %11" PRId64 " %12.0f %7" PRId64 "  %s\n", chip->name,
+               cores, chip->clock_mhz, chip->memory_bytes >> 30, chip->memory_gb_per_s,
+               chip->l2_bytes >> 20, chip->saturates_by_default ? "saturate" : "infnan");
         dev_profile_free(profile);
     }
     return 0;
@@ -33,11 +34,12 @@ static int list_profiles(void)
 
 int cli_socs(int argc, char **argv)
 {
-    int first = cli_parse(&(cli_syntax){.usage = "aclsim socs [--set KEY=VALUE] [NAME|FILE]",
-                                        .about = "Lists the built-in chips, or prints one as a profile file.",
-                                        .max_operands = 1,
-                                        .simulates = true},
-                          argc, argv);
+    int first = cli_parse(
+        &(cli_syntax){.usage = "aclsim socs [--set KEY=VALUE] [NAME|FILE]",
+                      .about = "Lists the built-in chips, or prints one as a profile file.",
+                      .max_operands = 1,
+                      .simulates = true},
+        argc, argv);
     if (argc == 1)
         return list_profiles();
     if (first < argc && setenv("ACLSIM_SOC", argv[first], 1) != 0)
@@ -45,7 +47,8 @@ int cli_socs(int argc, char **argv)
     run_options options;
     dev_profile *profile;
     aclsim_error error;
-    if (options_from_environment(&options, &error) || options_load_profile(&options, &profile, &error))
+    if (options_from_environment(&options, &error) ||
+        options_load_profile(&options, &profile, &error))
         return cli_fail("%s", error.message);
     byte_buffer text = {0};
     dev_profile_print(profile, &text);
@@ -83,7 +86,8 @@ static void print_cards(const dev_chip *chip, int devices)
         snprintf(id, sizeof id, "%d", device);
         snprintf(memory, sizeof memory, "0 / %" PRId64, chip->memory_bytes >> 20);
         printf(row, id, name, "OK", "NA", "NA", "0 / 0");
-        printf(row, "0", "", "NA", "0", chip->memory_is_hbm ? "0 / 0" : memory, chip->memory_is_hbm ? memory : "0 / 0");
+        printf(row, "0", "", "NA", "0", chip->memory_is_hbm ? "0 / 0" : memory,
+               chip->memory_is_hbm ? memory : "0 / 0");
         print_rule('=');
     }
 }
@@ -108,7 +112,8 @@ int cli_npu_smi(int argc, char **argv)
     run_options options;
     dev_profile *profile;
     aclsim_error error;
-    if (options_from_environment(&options, &error) || options_load_profile(&options, &profile, &error))
+    if (options_from_environment(&options, &error) ||
+        options_load_profile(&options, &profile, &error))
         return cli_fail("%s", error.message);
     const dev_chip *chip = dev_profile_chip(profile);
     if (list) {

@@ -17,8 +17,8 @@ static char command_name[64] = "aclsim";
 
 void cli_set_name(const char *program, const char *command)
 {
-    snprintf(command_name, sizeof command_name, "%s%s%s", program ? program : "", program ? " " : "",
-             command);
+    snprintf(command_name, sizeof command_name, "%s%s%s", program ? program : "",
+             program ? " " : "", command);
 }
 
 PRINTF_LIKE(1, 0) static void complain(const char *format, va_list args)
@@ -129,8 +129,10 @@ static void gather_flags(const cli_syntax *syntax, flag_set *set)
             letters += sprintf(letters, "%c%s", flag->letter, flag->on ? "" : ":");
     }
     set->own_count = count;
-    for (const option_def *option = option_table; syntax->simulates && option->name && count < MAX_FLAGS; option++) {
-        set->longs[count] = (struct option){option->name, required_argument, NULL, FIRST_LONG + count};
+    for (const option_def *option = option_table;
+         syntax->simulates && option->name && count < MAX_FLAGS; option++) {
+        set->longs[count] =
+            (struct option){option->name, required_argument, NULL, FIRST_LONG + count};
         count++;
     }
     set->longs[count] = (struct option){"help", no_argument, NULL, 'h'};
@@ -146,7 +148,8 @@ int cli_parse(const cli_syntax *syntax, int argc, char **argv)
             exit(0);
         }
         if (code == ':' || code == '?')
-            exit(cli_usage_error(code == ':' ? "%s needs a value" : "unknown option %s", argv[optind - 1]));
+            exit(cli_usage_error(code == ':' ? "%s needs a value" : "unknown option %s",
+                                 argv[optind - 1]));
         int index = code - FIRST_LONG;
         for (int i = 0; i < set.own_count; i++)
             if (syntax->flags[i].letter == code)

@@ -38,7 +38,8 @@ static aclsim_status find_root(char root[PATH_MAX], aclsim_error *error)
         *strrchr(root, '/') = '\0';
     snprintf(marker, sizeof marker, "%s/set_env.sh", root);
     if (access(marker, R_OK) != 0)
-        return set_error(error, ACLSIM_NOT_FOUND, "no toolkit at %.1000s; run `make install`", root);
+        return set_error(error, ACLSIM_NOT_FOUND, "no toolkit at %.1000s; run `make install`",
+                         root);
     return ACLSIM_OK;
 }
 
