@@ -18,7 +18,7 @@ EXTRA_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_DIST =
+EXTRA_DIST = LICENSE README.md bootstrap docs pyproject.toml
 .PHONY:
 
 # A program links its layer's list, which holds the layers below it too.
@@ -34,3 +34,8 @@ include sim/local.mk
 include devices/local.mk
 include driver/local.mk
 include tests/local.mk
+
+# For the linters.
+.PHONY: print-cppflags
+print-cppflags:
+	@echo $(DEFS) -I. $(AM_CPPFLAGS) $(OPENBLAS_CFLAGS)

@@ -2,7 +2,11 @@
 bench_programs =
 bench_scripts =
 bench_sources = tests/bench/bench.c tests/bench/bench.h
-EXTRA_DIST += $(bench_sources)
+
+bench_programs += tests/bench/operators
+tests_bench_operators_SOURCES = tests/bench/operators.c $(bench_sources)
+tests_bench_operators_CPPFLAGS = $(AM_CPPFLAGS) $(OPENBLAS_CFLAGS)
+tests_bench_operators_LDADD = driver/toolkit/libaclsim.so $(OPENBLAS_LIBS) $(SQLITE_LIBS) -lm
 
 EXTRA_PROGRAMS += $(bench_programs)
 EXTRA_DIST += $(bench_scripts)

@@ -71,9 +71,8 @@ static void encodes_as_documented(void **state)
                                  "  jmp top\n");
     const uint64_t minus_one = 0xffffffffffffff00;
     const uint64_t words[] = {
-        0x0304, 0xff00, minus_one | 3, 50 << 8,
-        0x0870, 0x100, 0x2000, 0xbf00000000, minus_one, 0x100, minus_one, 0x100, minus_one,
-        0x0120, 0,
+        0x0304,    0xff00, minus_one | 3, 50 << 8, 0x0870,    0x100,  0x2000, 0xbf00000000,
+        minus_one, 0x100,  minus_one,     0x100,   minus_one, 0x0120, 0,
     };
     assert_int_equal(module.kernels[0]->starts[3], COUNT_OF(words));
     assert_memory_equal(module.kernels[0]->words, words, sizeof words);
@@ -83,7 +82,8 @@ static void encodes_as_documented(void **state)
 static uint64_t random_operand(unsigned opcode, isa_kind kind, uint64_t *seed)
 {
     if (kind == ISA_KIND_REG || kind == ISA_KIND_LABEL)
-        return isa_operand(0, kind == ISA_KIND_REG ? 1 + next_random(seed) % 255 : next_random(seed) % 2);
+        return isa_operand(0, kind == ISA_KIND_REG ? 1 + next_random(seed) % 255
+                                                   : next_random(seed) % 2);
     if (kind < ISA_KIND_TYPE)
         return isa_operand(next_random(seed) % 2 ? next_random(seed) % 256 : 0,
                            (int64_t)(next_random(seed) % (UINT64_C(3) << 31)) - (INT64_C(1) << 30));
@@ -109,7 +109,9 @@ static void every_instruction_survives_disassembly(void **state)
             words[i + 1] = random_operand(opcode, format->operands[i].kind, &seed);
         words[format->count + 1] = ACLSIM_OP_end;
         aclsim_kernel *kernel;
-        assert_int_equal(isa_kernel_decode("a name", ACLSIM_ENGINE_CUBE, 0, words, format->count + 2, &kernel, NULL), ACLSIM_OK);
+        assert_int_equal(isa_kernel_decode("a name", ACLSIM_ENGINE_CUBE, 0, words,
+                                           format->count + 2, &kernel, NULL),
+                         ACLSIM_OK);
         byte_buffer text = {0};
         isa_disassemble(kernel, &text);
         assert_assembles_to(text.data, kernel);
@@ -146,7 +148,8 @@ static void mistakes_name_place_and_cause(void **state)
         {".kernel k mixed\nend", "has a vector part"},
         {".kernel k mixed\na: end\n.vector_part\njmp a", "jumps out of its program"},
         {".kernel k\nend\n.kernel k\nend", "k.s:3:9: two kernels are named k"},
-        {".const a = -----------------------------------------------------------------1", "at most 64 deep"},
+        {".const a = -----------------------------------------------------------------1",
+         "at most 64 deep"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         isa_module module = {0};
@@ -164,7 +167,8 @@ static void builder_emits_loops_and_branches(void **state)
     aclsim_value size = aclsim_arg(b, 2);
     aclsim_value i = aclsim_for(b, 0, size, aclsim_mul(b, 4, 8));
     aclsim_if(b, i, ACLSIM_COND_GT, 5);
-    ACLSIM_EMIT(b, vdup, .type = ACLSIM_F32, .dst = aclsim_mul(b, i, 2) - 64, .value = aclsim_float(3));
+    ACLSIM_EMIT(b, vdup, .type = ACLSIM_F32, .dst = aclsim_mul(b, i, 2) - 64,
+                .value = aclsim_float(3));
     aclsim_else(b);
     aclsim_wide(b, UINT64_C(0x7000000000000001));
     aclsim_end(b);
@@ -237,7 +241,8 @@ static void cut_or_damaged_binaries_are_refused(void **state)
     for (size_t at = 0; at < binary.size; at++) {
         assert_int_equal(isa_module_decode(binary.data, at, &module, NULL), ACLSIM_MALFORMED);
         binary.data[at] ^= 0x41;
-        assert_int_equal(isa_module_decode(binary.data, binary.size, &module, NULL), ACLSIM_MALFORMED);
+        assert_int_equal(isa_module_decode(binary.data, binary.size, &module, NULL),
+                         ACLSIM_MALFORMED);
         binary.data[at] ^= 0x41;
     }
     buffer_free(&binary);
