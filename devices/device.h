@@ -38,6 +38,11 @@ typedef struct dev_chip {
     bool has_infnan, has_saturation, saturates_by_default, saturates_fp32, has_overflow_switch;
     int64_t max_streams, max_events;
     int64_t op_timeout_s;
+    /* For choosing a tiling. */
+    double l2_bytes_per_cycle;     /* one core's load_nz, on hits */
+    int64_t transfer_start_cycles; /* its start-up and latency */
+    int64_t l0a_bytes_per_cycle, l0b_bytes_per_cycle;
+    int64_t kernel_start_ns; /* what one more kernel costs, however small */
     /* What calls cost on the host's clock. */
     int64_t call_ns, launch_ns, synchronize_ns, malloc_ns;
 } dev_chip;
@@ -89,6 +94,7 @@ int64_t dev_now(const dev_device *device);
 /* ---- Memory. The driver chooses the addresses; see sim/machine.h for the rules. ---- */
 
 uint64_t dev_memory_base(const dev_device *device);
+uint64_t dev_address_bytes(const dev_device *device); /* more than it has memory */
 aclsim_status dev_map(dev_device *device, uint64_t address, uint64_t bytes, aclsim_error *error);
 void dev_unmap(dev_device *device, uint64_t address);
 bool dev_write(dev_device *device, uint64_t address, const void *data, uint64_t bytes);
@@ -195,6 +201,7 @@ void dev_submit(dev_stream *stream, dev_task *task);
 /*
  * Hands back, as DEV_CANCELLED, the stream's tasks that have not started and a wait under way.
  * It may be called from `finished`, and then takes effect before any other task starts.
+ * A stream's tasks always come back in order, so those behind a running one wait for its end.
  */
 void dev_stream_cancel(dev_stream *stream);
 

@@ -1,0 +1,82 @@
+#include "devices/soc/memory.h"
+
+namespace soc
+{
+
+Memory::Memory(const sc_core::sc_module_name &name, const profile_values &values,
+               uint64_t address_bytes)
+    : Module(name), values_(values), clock_(values.clock_mhz),
+      cache_(l2_new(scale(values.l2_mib << 20, values.l2_usable_fraction, PROFILE_DECIMAL_ONE),
+                    values.l2_line_bytes, address_bytes),
+             l2_free)
+{
+    if (!cache_)
+        throw std::bad_alloc();
+    socket.bind(*this);
+}
+
+void Memory::invalidate(const sim_range &range)
+{
+    for (int64_t row = 0; row < range.rows; row++)
+        l2_invalidate(cache_.get(), range.address + row * range.row_stride, range.bytes);
+}
+
+Tick Memory::hbm_time(int64_t bytes, int64_t bursts) const
+{
+    return clock_.at_per_ns(bytes + scale(bursts, values_.hbm_burst_overhead_bytes, 1),
+                            values_.hbm_gb_per_s * values_.hbm_efficiency / PROFILE_DECIMAL_ONE);
+}
+
+Tick Memory::serve_cached(Transfer &transfer, bool write, Tick start)
+{
+    l2_traffic traffic = l2_access(cache_.get(), &transfer.range, write);
+    bool fetches = traffic.missed_lines && (!write || transfer.atomic);
+    int64_t bytes = transfer.bytes();
+    transfer.fetched_bytes = fetches ? scale(bytes, traffic.missed_lines, traffic.lines) : 0;
+    transfer.hbm_bytes =
+        ((fetches ? traffic.missed_lines : 0) + traffic.written_back_lines) * values_.l2_line_bytes;
+    transfer.latency = values_.l2_latency_cycles * ticks_per_cycle +
+                       (fetches ? clock_.from_ns(values_.hbm_latency_ns) : 0);
+
+    // An atomic both reads and writes its lines.
+    Tick served = l2_.serve(
+        start, clock_.at_per_ns(transfer.atomic ? 2 * bytes : bytes, values_.l2_gb_per_s));
+    if (transfer.hbm_bytes == 0)
+        return served;
+    return std::max(
+        served, hbm_.serve(start, hbm_time(transfer.hbm_bytes, fetches ? traffic.missed_runs : 0)));
+}
+
+void Memory::b_transport(tlm::tlm_generic_payload &payload, sc_core::sc_time &delay)
+{
+    Transfer &transfer = *payload.get_extension<Transfer>();
+    Tick start = now() + to_ticks(delay), served;
+    if (transfer.cached) {
+        served = serve_cached(transfer, payload.is_write(), start);
+    } else {
+        if (payload.is_write())
+            invalidate(transfer.range);
+        served = hbm_.serve(start, hbm_time(transfer.bytes(), transfer.range.rows));
+    }
+    delay = to_time(std::max(served, start) - now());
+    payload.set_response_status(tlm::TLM_OK_RESPONSE);
+}
+
+Initiator::Initiator(const sc_core::sc_module_name &name, Memory &memory) : Module(name)
+{
+    socket_.bind(*this);
+    socket_.bind(memory.socket);
+    payload_.set_extension(&transfer_);
+}
+
+Tick Initiator::transport(tlm::tlm_command command)
+{
+    payload_.set_command(command);
+    payload_.set_address(transfer_.range.address);
+    payload_.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+    sc_core::sc_time delay;
+    socket_->b_transport(payload_, delay);
+    return to_ticks(delay);
+}
+
+} // namespace soc
