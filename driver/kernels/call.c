@@ -1,8 +1,8 @@
 /* Reading a call: its views, attributes and constants. */
 #include <string.h>
 
-#include "driver/kernels/element.h"
 #include "driver/kernels/plan.h"
+#include "isa/numbers/formats.h"
 
 op_tensor op_packed(aclsim_dtype type, const tensor_shape *shape)
 {
@@ -52,7 +52,7 @@ int64_t op_attr_int(const op_call *call, const char *name, int64_t fallback)
     if (!attr || attr->kind == OP_ATTR_STRING || !attr->count)
         return fallback;
     return attr->kind == OP_ATTR_INTS ? attr->ints[0]
-                                      : element_get_int(ACLSIM_F32, attr->floats, 0);
+                                      : (int64_t)num_from_double(ACLSIM_I64, attr->floats[0], NULL);
 }
 
 float op_attr_float(const op_call *call, const char *name, float fallback)
@@ -75,14 +75,21 @@ const op_tensor *op_input(const op_call *call, size_t index)
     return present ? &call->inputs[index] : NULL;
 }
 
+static uint64_t constant_bits(const op_tensor *tensor, int64_t index)
+{
+    return num_load(tensor->type,
+                    (const char *)tensor->constant + index * dtype_bytes(tensor->type));
+}
+
 int64_t op_constant_int(const op_tensor *tensor, int64_t index)
 {
-    return element_get_int(tensor->type, tensor->constant, index);
+    return (int64_t)num_convert(ACLSIM_I64, tensor->type, constant_bits(tensor, index),
+                                ACLSIM_ROUND_TRUNC, false, NULL);
 }
 
 double op_constant_float(const op_tensor *tensor, int64_t index)
 {
-    return element_get_float(tensor->type, tensor->constant, index);
+    return num_to_double(tensor->type, constant_bits(tensor, index));
 }
 
 aclsim_status op_axis(int64_t axis, int rank, int *result, aclsim_error *error)

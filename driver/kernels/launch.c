@@ -1,4 +1,5 @@
 /* Queues a plan's steps on a stream. */
+#include <fenv.h>
 #include <stdlib.h>
 
 #include "driver/kernels/steps.h"
@@ -53,7 +54,14 @@ static aclsim_status run_cpu_job(void *context, dev_device *device, dev_cpu_work
         int64_t bytes = shape_elements(&view->shape) * (int64_t)dtype_bytes(view->type);
         *(i < step->input_count ? &work->bytes_read : &work->bytes_written) += min_i64(bytes, span);
     }
-    return has_data ? step->run(step->params, tensors, work, error) : ACLSIM_OK;
+    if (!has_data)
+        return ACLSIM_OK;
+    fenv_t host; /* its rounding and flush-to-zero settings must not leak in */
+    fegetenv(&host);
+    fesetenv(FE_DFL_ENV);
+    aclsim_status status = step->run(step->params, tensors, work, error);
+    fesetenv(&host);
+    return status;
 }
 
 static void release_cpu_job(void *context)

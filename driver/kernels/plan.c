@@ -1,4 +1,5 @@
 /* Making plans: runs an operator's generator and collects its steps. */
+#include <fenv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +31,17 @@ plan_tensor plan_temporary(planner *p, aclsim_dtype type, const tensor_shape *sh
     p->plan->workspace_bytes +=
         round_up(shape_elements(shape) * (int64_t)dtype_bytes(type), WORKSPACE_ALIGNMENT);
     return tensor;
+}
+
+plan_tensor plan_slice(const plan_tensor *tensor, int dim, int64_t first, int64_t count,
+                       int64_t step)
+{
+    plan_tensor part = *tensor;
+    part.ref.offset += first * part.view.strides[dim] * (int64_t)dtype_bytes(part.view.type);
+    part.view.shape.dims[dim] = count;
+    part.view.strides[dim] *= step;
+    part.view.constant = NULL;
+    return part;
 }
 
 /* ---- Steps ---- */
@@ -234,11 +246,15 @@ aclsim_status plan_generate(const dev_chip *chip, const op_call *call, op_plan *
     plan_tensor *places = calloc(count + 1, sizeof *places);
     for (size_t i = 0; places && i < count; i++)
         places[i] = place(call, i);
+    fenv_t host; /* generators compute constants, which must not depend on it */
+    fegetenv(&host);
+    fesetenv(FE_DFL_ENV);
     aclsim_status status =
         p.plan && places
             ? plan_op(&p, call->type, places, call->input_count, places + call->input_count,
                       call->output_count, call->attrs, call->attr_count, error)
             : out_of_memory(error);
+    fesetenv(&host);
     free(places);
     return hand_over(p.plan, call, status, plan, error);
 }

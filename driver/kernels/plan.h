@@ -113,8 +113,15 @@ aclsim_status plan_op(planner *p, const char *type, const plan_tensor *inputs, s
                       const plan_tensor *outputs, size_t output_count, const op_attr *attrs,
                       size_t attr_count, aclsim_error *error);
 
-/* Adds a step that copies any view to any other of that shape, converting the type. */
+/* Adds a step that copies any view to any other, broadcasting it and converting the type. */
 aclsim_status plan_copy(planner *p, const plan_tensor *dst, const plan_tensor *src,
                         aclsim_error *error);
+
+/* Adds a step that sets every element of a view. */
+aclsim_status plan_fill(planner *p, const plan_tensor *dst, double value, aclsim_error *error);
+
+/* Part of a view: `count` positions of one dimension, `step` apart, from `first`. */
+plan_tensor plan_slice(const plan_tensor *tensor, int dim, int64_t first, int64_t count,
+                       int64_t step);
 
 #endif
