@@ -69,6 +69,8 @@ typedef struct sim_config {
 
 typedef struct sim_machine sim_machine;
 
+#define SIM_DEFAULT_BUDGET INT64_C(500000000) /* where the parameters give 0 */
+
 aclsim_status sim_machine_new(const sim_config *config, sim_machine **machine, aclsim_error *error);
 void sim_machine_free(sim_machine *machine);
 
@@ -85,10 +87,11 @@ aclsim_status sim_memory_map(sim_machine *machine, uint64_t address, uint64_t by
                              aclsim_error *error);
 void sim_memory_unmap(sim_machine *machine, uint64_t address);
 
-/* False unless the range is mapped. In `timing` mode only small ranges keep what is written. */
+/* False unless the range is mapped. `timing` mode neither reads nor writes a large range. */
 bool sim_memory_write(sim_machine *machine, uint64_t address, const void *data, uint64_t bytes);
 bool sim_memory_read(sim_machine *machine, uint64_t address, void *data, uint64_t bytes);
 bool sim_memory_fill(sim_machine *machine, uint64_t address, uint8_t value, uint64_t bytes);
+bool sim_memory_copy(sim_machine *machine, uint64_t dst, uint64_t src, uint64_t bytes);
 
 /* The bytes themselves; NULL if the range is not mapped, or `timing` mode does not keep it. */
 void *sim_memory_data(sim_machine *machine, uint64_t address, uint64_t bytes);
@@ -127,7 +130,7 @@ sim_record sim_launch_take(sim_launch *launch, uint32_t part);
 
 /*
  * Runs what is left, fills in the values pass's share of `stats`, and frees the launch. Returns
- * false after a fault, which is then that of the lowest part, whatever the number of threads.
+ * false after a fault, which is then that of the lowest block, whatever the number of threads.
  */
 bool sim_launch_finish(sim_launch *launch, trace_kernel_stats *stats, sim_fault *fault);
 
