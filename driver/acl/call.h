@@ -52,6 +52,12 @@ void *acl_object(acl_call *call, const handle_kind *kind, const void *handle);
 /* Closes a handle, or fails as acl_object does. */
 aclsim_status acl_destroy(acl_call *call, const handle_kind *kind, const void *handle);
 
+/* As acl_object, for what lives on a device. A stale or foreign handle fails with `code`. */
+aclsim_status acl_runtime_object(acl_call *call, const handle_kind *kind, const void *handle,
+                                 aclError code, void **object);
+
+aclsim_status acl_check_timeout(acl_call *call, int32_t timeout_ms);
+
 /* The stream to launch on: NULL is the current context's default; another context's is refused. */
 aclsim_status acl_stream(acl_call *call, aclrtStream handle, rt_stream **stream);
 

@@ -63,6 +63,12 @@ aclsim_status options_from_environment(run_options *options, aclsim_error *error
 aclsim_status options_load_profile(const run_options *options, dev_profile **profile,
                                    aclsim_error *error);
 
+static inline bool options_saturate(const run_options *options, const dev_chip *chip)
+{
+    return options->overflow == OVERFLOW_CHIP_DEFAULT ? chip->saturates_by_default
+                                                      : options->overflow == OVERFLOW_SATURATE;
+}
+
 /* ---- The variables of the ACL runtime ---- */
 
 /* Applies ASCEND_RT_VISIBLE_DEVICES: gives the count, and each visible device's physical id. */

@@ -23,6 +23,7 @@ bool handle_close(const handle_kind *kind, const void *handle);
 
 /* The object, kept alive until handle_unpin; or NULL, and `error` says what the value is. */
 void *handle_pin(const handle_kind *kind, const void *handle, aclsim_error *error);
+void handle_repin(const void *handle); /* one more pin on an object known to be alive */
 void handle_unpin(const void *handle);
 
 #endif

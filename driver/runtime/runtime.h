@@ -12,7 +12,8 @@ typedef struct rt_device rt_device;
 
 /*
  * Opens a device of its own, which traces call `id`. The first options that name a trace start the
- * process's trace, which lasts until rt_trace_close or exit.
+ * process's trace, which lasts until rt_trace_close or exit. A device whose options name none
+ * records nothing, and in `values` mode also leaves the thread's clock alone.
  */
 aclsim_status rt_device_open(const run_options *options, int id, rt_device **device,
                              aclsim_error *error);
@@ -50,7 +51,10 @@ aclsim_status rt_free(rt_device *device, uint64_t address, aclsim_error *error);
 aclsim_status rt_check_range(rt_device *device, uint64_t address, uint64_t bytes,
                              aclsim_error *error);
 
-/* These act at once and wait for no stream. They cost host time and show in the trace. */
+/* Whether it points into any open device's addresses, allocated or not. */
+bool rt_is_device_address(const void *pointer);
+
+/* These act at once, wait for no stream and cost host time. A NULL `src` only takes the time. */
 aclsim_status rt_write(rt_device *device, uint64_t dst, const void *src, uint64_t bytes,
                        aclsim_error *error);
 aclsim_status rt_read(rt_device *device, void *dst, uint64_t src, uint64_t bytes,

@@ -1,0 +1,126 @@
+/* Kernels and AI CPU functions as tasks. */
+#include "driver/runtime/launch.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "driver/runtime/device.h"
+#include "driver/runtime/memory.h"
+#include "driver/runtime/task.h"
+
+#define MAX_BLOCKS 65535
+
+static void check_duration(rt_task *task, const dev_result *result, const aclsim_kernel *kernel)
+{
+    const dev_chip *chip = task->stream->device->chip;
+    int64_t limit_s = rt_kernel_limit_s ? rt_kernel_limit_s : chip->op_timeout_s;
+    if (result->outcome != DEV_DONE || result->end_ns - result->start_ns <= limit_s * 1000000000)
+        return;
+    char message[400];
+    snprintf(message, sizeof message, "%.255s ran for more than the limit of %lld s",
+             rt_label_fields(task->label)->name, (long long)limit_s);
+    bool on_vector_core = kernel && chip->split && kernel->engine == ACLSIM_ENGINE_VECTOR;
+    int code = on_vector_core ? ACL_ERROR_RT_VECTOR_CORE_TIMEOUT : ACL_ERROR_RT_AICORE_TIMEOUT;
+    rt_task_fail(task, kernel ? code : ACL_ERROR_RT_AICPU_TIMEOUT, message);
+}
+
+/* `kernel` is NULL for an AI CPU task. */
+static void report(rt_task *task, const dev_result *result, const aclsim_kernel *kernel)
+{
+    rt_device *device = task->stream->device;
+    trace_writer *trace = rt_trace_of(device);
+    if (result->outcome == DEV_CANCELLED)
+        return;
+    if (task->watches_overflow && result->stats && result->stats->overflowed)
+        device->overflowed = true;
+    if (trace) {
+        trace_task row = rt_task_row(task, result);
+        trace_add_kernel(trace, &row, rt_label_trace_id(task->label),
+                         kernel ? rt_program_trace_id(&device->programs, kernel) : 0,
+                         kernel ? kernel->engine : ACLSIM_ENGINE_AI_CPU, result->stats);
+    }
+    if (device->hook)
+        device->hook(device->hook_context, rt_label_fields(task->label), result);
+    check_duration(task, result, kernel);
+}
+
+static void finish_kernel(rt_task *task, const dev_result *result)
+{
+    report(task, result, task->work.kernel.kernel);
+    rt_label_release(task->label);
+    aclsim_kernel_release((aclsim_kernel *)task->work.kernel.kernel);
+    free(task->data);
+}
+
+static aclsim_status queue_kernel(rt_stream *stream, const rt_kernel_launch *launch,
+                                  aclsim_error *error)
+{
+    rt_device *device = stream->device;
+    TRY(rt_task_prepare(stream, 1, error));
+    if (launch->args_address)
+        TRY(rt_heap_check(device, launch->args_address, launch->arg_bytes, error));
+    size_t copied = launch->args_address ? 0 : launch->arg_bytes;
+    void *long_args = NULL;
+    if (copied > sizeof((rt_task *)0)->args && !(long_args = malloc(copied)))
+        return out_of_memory(error);
+
+    rt_task *task = rt_task_new(stream, DEV_TASK_KERNEL, finish_kernel, long_args);
+    void *args = long_args ? long_args : task->args;
+    if (copied)
+        memcpy(args, launch->args, copied);
+    task->label = rt_label_retain(launch->label);
+    task->work.kernel = (dev_kernel_task){.kernel = isa_kernel_retain(launch->kernel),
+                                          .blocks = launch->blocks,
+                                          .args = args,
+                                          .arg_bytes = launch->arg_bytes,
+                                          .args_address = launch->args_address,
+                                          .saturate = stream->saturates,
+                                          .trace_instructions = device->options.trace_level ==
+                                                                    TRACE_LEVEL_INSTRUCTION &&
+                                                                rt_trace_of(device)};
+    rt_task_submit(task);
+    return ACLSIM_OK;
+}
+
+aclsim_status rt_launch_kernel(rt_stream *stream, const rt_kernel_launch *launch,
+                               aclsim_error *error)
+{
+    if (launch->blocks == 0 || launch->blocks > MAX_BLOCKS)
+        return rt_invalid(error, "a kernel runs on 1 to %d blocks, not %u", MAX_BLOCKS,
+                          launch->blocks);
+    rt_lock(stream->device);
+    return rt_unlock_with(stream->device, queue_kernel(stream, launch, error));
+}
+
+static void finish_cpu(rt_task *task, const dev_result *result)
+{
+    report(task, result, NULL);
+    rt_label_release(task->label);
+    if (task->release)
+        task->release(task->work.cpu.context);
+}
+
+static aclsim_status queue_cpu(rt_stream *stream, const rt_cpu_launch *launch, aclsim_error *error)
+{
+    TRY(rt_task_prepare(stream, 1, error));
+    for (size_t i = 0; i < launch->access_count; i++) {
+        const rt_access *access = &launch->accesses[i];
+        TRY(rt_heap_check(stream->device, access->address, access->bytes, error));
+    }
+    rt_task *task = rt_task_new(stream, DEV_TASK_AI_CPU, finish_cpu, NULL);
+    task->label = rt_label_retain(launch->label);
+    task->release = launch->release;
+    task->work.cpu = launch->task;
+    rt_task_submit(task);
+    return ACLSIM_OK;
+}
+
+aclsim_status rt_launch_cpu(rt_stream *stream, const rt_cpu_launch *launch, aclsim_error *error)
+{
+    rt_lock(stream->device);
+    aclsim_status status = rt_unlock_with(stream->device, queue_cpu(stream, launch, error));
+    if (status != ACLSIM_OK && launch->release)
+        launch->release(launch->task.context);
+    return status;
+}
