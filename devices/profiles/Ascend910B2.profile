@@ -7,7 +7,7 @@ cube_cores = 24  # published
 vector_cores_per_cube = 2  # published
 flag_ids = 8  # published
 queue_instructions = 32  # guessed
-instruction_budget = 50000000  # guessed: a limit of the simulator, not of the chip
+instruction_budget = 500000000  # guessed: a limit of the simulator, not of the chip
 
 has_bf16 = true  # published
 has_fp32_cube = true  # published

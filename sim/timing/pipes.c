@@ -111,6 +111,12 @@ static void occupy(sim_pipes *pipes, const sim_event *event, int64_t start, int6
     report(pipes, event, end - cycles, end);
 }
 
+static void set_cross(sim_pipes *pipes, const sim_event *event, int64_t drained)
+{
+    if (!pipes->host.set_cross(pipes->host.context, event, drained + pipes->cross_flag_cycles))
+        pipes->no_memory = true;
+}
+
 /* Runs an event that has reached the front of its pipe. False if it has to wait. */
 static bool execute(sim_pipes *pipes, const sim_event *event, int64_t start)
 {
@@ -130,8 +136,7 @@ static bool execute(sim_pipes *pipes, const sim_event *event, int64_t start)
                         drained + pipes->flag_cycles);
         break;
     case SIM_EVENT_SET_CROSS:
-        pipes->no_memory |=
-            !pipes->host.set_cross(pipes->host.context, event, drained + pipes->cross_flag_cycles);
+        set_cross(pipes, event, drained);
         break;
     case SIM_EVENT_WAIT_FLAG:
         if (!stamp_pop(&pipes->pool, &pipes->flags[event->peer][event->pipe][event->id], &raised))
@@ -234,10 +239,15 @@ static bool issue(sim_pipes *pipes, const sim_event *event)
         pipes->ended = drain_all(pipes, event);
         return pipes->ended;
     default:
-        if (event->pipe == ACLSIM_PIPE_ALL)
-            return drain_all(pipes, event);
-        return event->pipe == ACLSIM_PIPE_S ? execute(pipes, event, now) : enqueue(pipes, event);
+        break;
     }
+    if (event->pipe != ACLSIM_PIPE_ALL)
+        return event->pipe == ACLSIM_PIPE_S ? execute(pipes, event, now) : enqueue(pipes, event);
+    if (!drain_all(pipes, event))
+        return false;
+    if (event->kind == SIM_EVENT_SET_CROSS)
+        set_cross(pipes, event, pipes->pipe[ACLSIM_PIPE_S].free);
+    return true;
 }
 
 static void run_scalar(sim_pipes *pipes)
