@@ -5,7 +5,7 @@
 #include "isa/asm/disassemble.h"
 #include "sim/state.h"
 
-#define OUTPUT_BYTES 256 /* the least write that counts as new output */
+#define PROGRESS_BYTES 256 /* the least transfer that renews the budget */
 
 static const char *const space_names[SIM_LOCAL_SPACES] = {"UB",  "L1",  "L0A",
                                                           "L0B", "L0C", "the bias table"};
@@ -106,22 +106,8 @@ static bool raise_unmapped(sim_part *part, const sim_range *range, const sim_ext
                      near->end - near->begin, near->begin);
 }
 
-/* Output that widens the span written so far renews the budget: no endless loop keeps that up. */
-static void note_output(sim_block *block, uint64_t low, uint64_t high)
+static bool note_write(sim_part *part, const sim_range *range, sim_mapping *mapping)
 {
-    if (low < block->output_low || high > block->output_high)
-        block->work_at_output = block->work;
-    if (low < block->output_low)
-        block->output_low = low;
-    if (high > block->output_high)
-        block->output_high = high;
-}
-
-static bool note_write(sim_part *part, const sim_range *range, const sim_extent *extent,
-                       sim_mapping *mapping)
-{
-    if (extent->bytes >= OUTPUT_BYTES)
-        note_output(part->block, range->address + extent->low, range->address + extent->high);
     if (part->core.compute) {
         sim_mapping_touch(mapping);
     } else if (mapping->data) {
@@ -159,11 +145,16 @@ bool sim_global_mapping(sim_part *part, const sim_range *range, sim_access acces
     *mapping = *hint;
     /* A block sees its own atomic stores in program order. */
     const sim_atomic_log *log = &worker->atomics;
-    if (log->size && access != SIM_READ_WRITE && low < log->high && low + span > log->low)
+    if (log->size && access != SIM_READ_WRITE && low < log->targets.high &&
+        low + span > log->targets.low)
         sim_atomic_flush(block);
+    /* Reaching further renews the budget: memory is finite, so no endless loop keeps that up. */
+    if (extent.bytes >= PROGRESS_BYTES &&
+        sim_span_widen(&block->reached[access != SIM_READ], low, low + span))
+        block->budget_start = block->work;
     charge(part, &extent, (*hint)->data);
     observe(part, SIM_GM, range, access);
-    return access == SIM_READ || note_write(part, range, &extent, *hint);
+    return access == SIM_READ || note_write(part, range, *hint);
 }
 
 void sim_global_event(const sim_part *part, const sim_range *range, const sim_mapping *mapping,

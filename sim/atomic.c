@@ -102,9 +102,10 @@ static uint8_t *log_store(sim_block *block, const log_entry *entry, const sim_ex
         sim_atomic_flush(block);
     if (!RESERVE(log->data, log->capacity, log->size + bytes + SIM_BUFFER_SLACK))
         return NULL;
-    uint64_t low = entry->range.address + extent->low, high = entry->range.address + extent->high;
-    log->low = log->size && log->low < low ? log->low : low;
-    log->high = log->size && log->high > high ? log->high : high;
+    if (log->size == 0)
+        log->targets = SIM_NO_SPAN;
+    sim_span_widen(&log->targets, entry->range.address + extent->low,
+                   entry->range.address + extent->high);
     uint8_t *start = memcpy(log->data + log->size, entry, sizeof *entry);
     log->size += bytes;
     return start + sizeof *entry;

@@ -133,9 +133,8 @@ sim_block *sim_block_start(sim_launch *launch, sim_worker *worker, uint32_t inde
         return NULL;
     block->launch = launch;
     block->index = index;
-    block->work = block->work_at_output = 0;
-    block->output_low = UINT64_MAX;
-    block->output_high = 0;
+    block->work = block->budget_start = 0;
+    block->reached[0] = block->reached[1] = SIM_NO_SPAN;
     block->recording = launch->recording;
     block->record_bytes = 0;
     for (uint32_t i = 0; i < block->part_count; i++)
@@ -152,8 +151,7 @@ void sim_block_release(sim_block *block, sim_worker *worker)
         *spare = block;
 }
 
-/* A block that outgrows its record runs on without one, since an endless loop is the likely cause.
- */
+/* A block that outgrows its record runs on without one: an endless loop is the likely cause. */
 void sim_part_flush(sim_part *part)
 {
     sim_block *block = part->block;
@@ -168,15 +166,16 @@ void sim_part_flush(sim_part *part)
 
 bool sim_raise_budget(sim_part *part)
 {
-    return sim_raise(&part->core, SIM_FAULT_BUDGET,
-                     "an endless loop? The budget, the work of %" PRId64
-                     " scalar instructions without new output, is spent",
-                     part->core.params->budget_instructions);
+    return sim_raise(
+        &part->core, SIM_FAULT_BUDGET,
+        "an endless loop? It did the work of %" PRId64
+        " scalar instructions, the profile's instruction_budget, without reaching new data",
+        part->core.params->budget_instructions);
 }
 
 static void set_checkpoint(sim_block *block, int64_t budget)
 {
-    int64_t left = budget - (block->work - block->work_at_output);
+    int64_t left = budget - (block->work - block->budget_start);
     block->checkpoint = block->work + min_i64(left, SLICE_WORK);
     block->work_at_poll = block->work;
 }
@@ -187,7 +186,7 @@ bool sim_block_poll(sim_part *part)
     int64_t budget = part->core.params->budget_instructions;
     if (atomic_load_explicit(&block->launch->faulted_block, memory_order_relaxed) < block->index)
         return false;
-    if (block->work - block->work_at_output >= budget)
+    if (block->work - block->budget_start >= budget)
         return sim_raise_budget(part);
     sim_sweep_progress(block, block->work - block->work_at_poll);
     set_checkpoint(block, budget);

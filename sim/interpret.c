@@ -216,12 +216,11 @@ static bool execute_vector(sim_part *part, const uint64_t *instruction,
     sim_core *core = &part->core;
     sim_worker *worker = part->block->worker;
     const sim_vector_unit *unit = core->vector_unit;
-    int64_t flops = core->vector_flops;
+    int64_t work_before = part->block->work;
     if (!(unit ? unit->execute(unit->context, core, instruction, operands, event)
                : sim_vector_execute(core, instruction, operands, event)))
         return false;
-    if (core->compute)
-        part->block->work += (uint64_t)(core->vector_flops - flops) / SIM_VECTOR_FLOPS_PER_UNIT;
+    part->block->budget_start -= (part->block->work - work_before) * SIM_VECTOR_SURCHARGE;
     worker->totals.vector_cycles += event->work.cycles;
     if (event->work.conflict_cycles == 0)
         return true;
@@ -270,9 +269,8 @@ static sim_stop execute(sim_part *part, const uint64_t *instruction, sim_event *
     return done ? SIM_RUNNING : SIM_FAULTED;
 }
 
-static sim_stop step(sim_part *part, const sim_launch_spec *spec)
+static sim_stop step(sim_part *part, const sim_launch_spec *spec, const uint64_t *instruction)
 {
-    const uint64_t *instruction = isa_instruction(spec->kernel, part->pc);
     sim_event *event =
         begin_event(part, part->pc, SIM_EVENT_WORK, isa_table[isa_opcode(instruction)].pipe);
     sim_stop stop = execute(part, instruction, event);
@@ -307,14 +305,21 @@ sim_stop sim_interpret(sim_part *part)
 {
     const sim_block *block = part->block;
     const sim_launch *launch = block->launch;
+    const aclsim_kernel *kernel = launch->spec.kernel;
     for (;;) {
         if (block->work >= block->checkpoint && !sim_block_poll(part))
             return SIM_FAULTED;
-        int64_t limit = block->checkpoint - block->work;
-        bool watched = launch->follows_missing || (launch->spec.record_scalars && block->recording);
-        if (watched ? run_watched(part, launch) : run_registers(part, limit) == limit)
-            continue;
-        sim_stop stop = step(part, &launch->spec);
+        const uint64_t *instruction = isa_instruction(kernel, part->pc);
+        if (launch->follows_missing || (launch->spec.record_scalars && block->recording)) {
+            if (run_watched(part, launch))
+                continue;
+        } else if (isa_table[isa_opcode(instruction)].group == ISA_GROUP_SCALAR) {
+            int64_t limit = block->checkpoint - block->work;
+            if (run_registers(part, limit) == limit)
+                continue;
+            instruction = isa_instruction(kernel, part->pc);
+        }
+        sim_stop stop = step(part, &launch->spec, instruction);
         if (stop != SIM_RUNNING)
             return stop;
     }

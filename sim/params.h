@@ -39,7 +39,7 @@ typedef struct sim_params {
     int64_t flag_ids;
     int64_t queue_depth;         /* instructions that a pipe holds before the scalar unit stalls */
     bool saturate_fp32;          /* saturating mode covers fp32 results too */
-    int64_t budget_instructions; /* a block's work without new output; more is an endless loop */
+    int64_t budget_instructions; /* a block's work without new data; more is an endless loop */
 
     int64_t scalar_cycles;     /* one scalar instruction, or the issue of any other */
     int64_t scalar_ub_cycles;  /* ld_ub, st_ub */

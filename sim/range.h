@@ -18,6 +18,11 @@ typedef struct sim_extent {
 /* Null, or why the range is invalid. An empty range has an all-zero extent. */
 static inline const char *sim_range_measure(const sim_range *range, sim_extent *extent)
 {
+    if (range->rows == 1 && range->planes == 1 && range->bytes > 0 &&
+        range->bytes <= SIM_MAX_MOVED_BYTES) {
+        *extent = (sim_extent){0, range->bytes, 1, range->bytes};
+        return NULL;
+    }
     *extent = (sim_extent){0};
     if ((range->bytes | range->rows | range->planes) < 0)
         return "has a negative size";

@@ -27,7 +27,9 @@
 #define SIM_EVENT_WORK_UNITS 12
 #define SIM_BYTES_PER_UNIT 16
 #define SIM_CUBE_FLOPS_PER_UNIT 128
-#define SIM_VECTOR_FLOPS_PER_UNIT 8
+
+/* The budget must hold for the portable vector code too, which is far slower than a copy. */
+#define SIM_VECTOR_SURCHARGE 7
 
 typedef struct sim_block sim_block;
 typedef struct sim_worker sim_worker;
@@ -77,14 +79,28 @@ typedef struct sim_part {
     sim_event events[SIM_PIECE_EVENTS];
 } sim_part;
 
+typedef struct sim_span {
+    uint64_t low, high;
+} sim_span;
+
+#define SIM_NO_SPAN ((sim_span){UINT64_MAX, 0})
+
+/* False if the span held these bytes already. */
+static inline bool sim_span_widen(sim_span *span, uint64_t low, uint64_t high)
+{
+    bool wider = low < span->low || high > span->high;
+    *span = (sim_span){low < span->low ? low : span->low, high > span->high ? high : span->high};
+    return wider;
+}
+
 struct sim_block {
     sim_launch *launch;
     sim_worker *worker; /* that runs it now */
     uint32_t index;
     int64_t work, checkpoint; /* done so far; when to call sim_block_poll next */
     int64_t work_at_poll;
-    int64_t work_at_output;           /* the budget counts from here */
-    uint64_t output_low, output_high; /* the span of global memory written so far */
+    int64_t budget_start; /* the budget covers the work from here on */
+    sim_span reached[2];  /* of global memory: by reads, and by writes */
     bool recording;
     size_t record_bytes;
     uint32_t part_count;
@@ -95,7 +111,7 @@ struct sim_block {
 typedef struct sim_atomic_log {
     uint8_t *data;
     size_t size, capacity;
-    uint64_t low, high; /* the span of their targets */
+    sim_span targets;
 } sim_atomic_log;
 
 /* Lost to bank conflicts, by pc. */

@@ -7,7 +7,7 @@
 #include "sim/state.h"
 
 #define RECORD_BOUND_BYTES ((size_t)16 << 20)
-#define HAND_OFF_WORK 30000 /* some 50 us; waking a thread costs a tenth of that */
+#define HAND_OFF_WORK 100000 /* 20 to 200 us, well above the cost of waking a thread */
 
 static void lock(sim_launch *launch)
 {
@@ -210,7 +210,7 @@ static bool within_shared_budget(const sim_launch *launch)
     int64_t spent = 0;
     for (uint32_t i = 0; i < launch->spec.blocks; i++)
         if (launch->kept[i])
-            spent += launch->kept[i]->work - launch->kept[i]->work_at_output;
+            spent += launch->kept[i]->work - launch->kept[i]->budget_start;
     return spent <= launch->machine->config.params.budget_instructions;
 }
 

@@ -143,7 +143,7 @@ static void endless_loops(void **state)
     expect_faults(fixture_split(), mistakes, COUNT_OF(mistakes));
 }
 
-static void new_output_renews_the_budget(void **state)
+static void new_data_renews_the_budget(void **state)
 {
     (void)state;
     sim_config config = fixture_split();
@@ -216,7 +216,7 @@ int main(void)
         cmocka_unit_test(what_a_core_lacks),
         cmocka_unit_test(flags_that_never_come),
         cmocka_unit_test(endless_loops),
-        cmocka_unit_test(new_output_renews_the_budget),
+        cmocka_unit_test(new_data_renews_the_budget),
         cmocka_unit_test(the_lowest_block_is_named),
         cmocka_unit_test(another_vector_unit_takes_over),
         cmocka_unit_test(impossible_launches_are_refused),

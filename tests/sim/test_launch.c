@@ -10,7 +10,7 @@
 
 /* Long enough for other threads to join, and longer in lower blocks, so that these end last. */
 #define DAWDLE                                                                                     \
-    "block_id r20\nrem r20, r20, 4\nsub r20, 4, r20\nmul r20, r20, 10000\n"                        \
+    "block_id r20\nrem r20, r20, 4\nsub r20, 4, r20\nmul r20, r20, 20000\n"                        \
     "dawdle: sub r20, r20, 1\nblt 0, r20, dawdle\n"
 
 static const int thread_counts[] = {1, 2, 5};
