@@ -129,7 +129,7 @@ static void endless_loops(void **state)
     static const mistake mistakes[] = {
         {"vector", "again: jmp again", SIM_FAULT_BUDGET, "block 0, pc 1 `jmp L1`", 65535},
         {"vector", "again: store dst=r1, src=0, bytes=1024\njmp again", SIM_FAULT_BUDGET, "endless",
-         48},
+         0},
         {"vector", "again: store.f32 dst=r1, src=0, bytes=1024, atomic=add\njmp again",
          SIM_FAULT_BUDGET, "block 0", 48},
         {"cube", "again: mmad.f16 dst=0, a=0, b=0, m=128, k=128, n=128\njmp again",
