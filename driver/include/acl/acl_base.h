@@ -175,6 +175,9 @@ aclError aclSetTensorShapeRange(aclTensorDesc *desc, size_t dimsCount,
 aclError aclSetTensorConst(aclTensorDesc *desc, void *dataBuffer, size_t length);
 aclError aclSetTensorFormat(aclTensorDesc *desc, aclFormat format);
 aclError aclSetTensorShape(aclTensorDesc *desc, int numDims, const int64_t *dims);
+aclError aclSetTensorStorageFormat(aclTensorDesc *desc, aclFormat format);
+aclError aclSetTensorStorageShape(aclTensorDesc *desc, int numDims, const int64_t *dims);
+aclError aclSetTensorDynamicInput(aclTensorDesc *desc, const char *dynamicInputName);
 aclError aclSetTensorOriginFormat(aclTensorDesc *desc, aclFormat format);
 aclError aclSetTensorOriginShape(aclTensorDesc *desc, int numDims, const int64_t *dims);
 aclError aclSetTensorPlaceMent(aclTensorDesc *desc, aclMemType memType);
