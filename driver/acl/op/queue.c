@@ -57,7 +57,8 @@ static aclsim_status launch(acl_call *call, const op_request *request, const op_
     return status;
 }
 
-/* Sets `*awaits_values`, and queues nothing, if the plan depends on inputs that are not constant. */
+/* Sets `*awaits_values`, and queues nothing, if the plan depends on inputs that are not constant.
+ */
 static aclsim_status bind_and_launch(acl_call *call, const op_request *request, rt_stream *stream,
                                      bool *awaits_values)
 {

@@ -92,9 +92,20 @@ aclsim_status om_operator_read(const om_file *file, om_operator *model, aclsim_e
 /* A signature in the library's terms. It points into the signature. */
 typedef struct lowered {
     op_call call;
-    op_attr attrs[OM_MAX_ATTRS];
+    op_attr attrs[OM_MAX_ATTRS + 2];
     op_tensor tensors[];
 } lowered;
+
+/* Library operators read layouts from attributes; an input's format stands in for a missing one. */
+static void imply_layout(lowered *out, const om_signature *signature, size_t input, const char *name)
+{
+    if (input >= signature->input_count || om_attrs_find(&signature->attrs, name))
+        return;
+    const char *layout = om_format_name(signature->tensors[input].format);
+    if (strstr(layout, "HW") && (int)strlen(layout) == signature->tensors[input].shape.rank)
+        out->attrs[out->call.attr_count++] =
+            (op_attr){name, OP_ATTR_STRING, strlen(layout), .string = layout};
+}
 
 static lowered *lower(const om_signature *signature)
 {
@@ -126,6 +137,9 @@ static lowered *lower(const om_signature *signature)
                           .output_count = signature->output_count,
                           .attrs = out->attrs,
                           .attr_count = signature->attrs.count};
+    imply_layout(out, signature, 0, "data_format");
+    if (!strcmp(signature->type, "Conv2D"))
+        imply_layout(out, signature, 1, "filter_format");
     return out;
 }
 
@@ -134,8 +148,9 @@ static aclsim_status check_for_library(const om_signature *call, aclsim_error *e
     if (!op_exists(call->type)) {
         for (size_t i = 0; op_type_at(i); i++)
             if (!strcasecmp(op_type_at(i), call->type))
-                return set_error(error, ACLSIM_NOT_FOUND, "there is no operator %s; did you mean %s?",
-                                 call->type, op_type_at(i));
+                return set_error(error, ACLSIM_NOT_FOUND,
+                                 "there is no operator %s; did you mean %s?", call->type,
+                                 op_type_at(i));
         return set_error(error, ACLSIM_NOT_FOUND, "there is no operator %s", call->type);
     }
     for (size_t i = 0; i < om_tensor_count(call); i++) {
@@ -199,8 +214,9 @@ aclsim_status om_operator_check(const om_operator *model, const dev_chip *chip, 
     const om_signature *signature = &model->signature;
     bool open_ended = om_signature_is_dynamic(signature);
     if (model->module.count && open_ended)
-        return set_error(error, ACLSIM_INVALID,
-                         "a custom operator needs static shapes: its kernel is given only pointers");
+        return set_error(
+            error, ACLSIM_INVALID,
+            "a custom operator needs static shapes: its kernel is given only pointers");
     for (size_t i = 0; !model->module.count && i < signature->input_count; i++)
         open_ended |= om_awaits_value(signature, i);
     if (open_ended)

@@ -33,7 +33,8 @@
 static json_t *member(json_t *object, const char *name)
 {
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
-        if (!strcasecmp(json_object_iter_key(at), name) && !json_is_null(json_object_iter_value(at)))
+        if (!strcasecmp(json_object_iter_key(at), name) &&
+            !json_is_null(json_object_iter_value(at)))
             return json_object_iter_value(at);
     return NULL;
 }
@@ -217,11 +218,16 @@ static const struct attr_type {
     int depth; /* of lists */
     aclsim_status (*to_int)(json_t *value, int64_t *number, aclsim_error *error);
 } attr_types[] = {
-    {"bool", OP_ATTR_INTS, 0, to_bool},          {"list_bool", OP_ATTR_INTS, 1, to_bool},
-    {"int", OP_ATTR_INTS, 0, to_integer},        {"list_int", OP_ATTR_INTS, 1, to_integer},
-    {"data_type", OP_ATTR_INTS, 0, to_type},     {"list_data_type", OP_ATTR_INTS, 1, to_type},
-    {"float", OP_ATTR_FLOATS, 0, NULL},          {"list_float", OP_ATTR_FLOATS, 1, NULL},
-    {"string", OP_ATTR_STRING, 0, NULL},         {"list_string", OP_ATTR_STRING, 1, NULL},
+    {"bool", OP_ATTR_INTS, 0, to_bool},
+    {"list_bool", OP_ATTR_INTS, 1, to_bool},
+    {"int", OP_ATTR_INTS, 0, to_integer},
+    {"list_int", OP_ATTR_INTS, 1, to_integer},
+    {"data_type", OP_ATTR_INTS, 0, to_type},
+    {"list_data_type", OP_ATTR_INTS, 1, to_type},
+    {"float", OP_ATTR_FLOATS, 0, NULL},
+    {"list_float", OP_ATTR_FLOATS, 1, NULL},
+    {"string", OP_ATTR_STRING, 0, NULL},
+    {"list_string", OP_ATTR_STRING, 1, NULL},
     {"list_list_int", OP_ATTR_INTS, 2, to_integer},
 };
 
@@ -323,7 +329,8 @@ static aclsim_status read_kernel(json_t *entry, const char *json_path, om_operat
 /* ---- Operators ---- */
 
 /* Both the type and the name end up in a file's name. */
-static aclsim_status get_word(json_t *entry, const char *key, const char **word, aclsim_error *error)
+static aclsim_status get_word(json_t *entry, const char *key, const char **word,
+                              aclsim_error *error)
 {
     TRY(get_string(entry, key, word, error));
     size_t length = strlen(*word);
