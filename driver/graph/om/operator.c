@@ -97,7 +97,8 @@ typedef struct lowered {
 } lowered;
 
 /* Library operators read layouts from attributes; an input's format stands in for a missing one. */
-static void imply_layout(lowered *out, const om_signature *signature, size_t input, const char *name)
+static void imply_layout(lowered *out, const om_signature *signature, size_t input,
+                         const char *name)
 {
     if (input >= signature->input_count || om_attrs_find(&signature->attrs, name))
         return;
