@@ -177,36 +177,37 @@ static inline sim_event *begin_event(sim_part *part, uint32_t pc, sim_event_kind
 }
 
 /* What run_registers leaves of the scalar group. */
-static sim_stop execute_scalar(sim_part *part, const uint64_t *instruction,
-                               const isa_operands *operands, sim_event *event)
+static sim_stop execute_scalar(sim_part *part, const uint64_t *instruction, sim_event *event)
 {
     sim_core *core = &part->core;
+    const int64_t *r = part->registers;
     event->kind = SIM_EVENT_SCALAR;
     switch (isa_opcode(instruction)) {
     case ACLSIM_OP_end:
         event->kind = SIM_EVENT_END;
         return SIM_ENDED;
     case ACLSIM_OP_set_mask:
-        core->mask[0] = operands->mask.low;
-        core->mask[1] = operands->mask.high;
+        core->mask[0] = value_of(r, instruction[1]);
+        core->mask[1] = value_of(r, instruction[2]);
         return SIM_RUNNING;
     case ACLSIM_OP_trap:
         sim_raise(core, SIM_FAULT_OPERAND, "the kernel trapped with code %" PRId64,
-                  operands->code.code);
+                  signed_of(r, instruction[1]));
         return SIM_FAULTED;
     case ACLSIM_OP_div:
     case ACLSIM_OP_rem:
-        if (part->missing_register[operands->binary.rd]) /* the zero may be a guess */
+        if (part->missing_register[isa_operand_constant(
+                instruction[1])]) /* the zero may be a guess */
             return SIM_RUNNING;
         sim_raise(core, SIM_FAULT_OPERAND, "division by zero");
         return SIM_FAULTED;
     case ACLSIM_OP_arg:
         sim_raise(core, SIM_FAULT_RANGE,
                   "argument %" PRId64 " is out of bounds: the launch has %zu bytes of arguments",
-                  operands->unary.a, part->block->launch->spec.arg_bytes);
+                  signed_of(r, instruction[2]), part->block->launch->spec.arg_bytes);
         return SIM_FAULTED;
     default:
-        return sim_scalar_access(part, instruction, operands) ? SIM_RUNNING : SIM_FAULTED;
+        return sim_scalar_access(part, instruction) ? SIM_RUNNING : SIM_FAULTED;
     }
 }
 
@@ -249,12 +250,12 @@ static sim_stop execute(sim_part *part, const uint64_t *instruction, sim_event *
                   sim_core_name(part->kind), isa_table[opcode].mnemonic);
         return SIM_FAULTED;
     }
+    if (isa_table[opcode].group == ISA_GROUP_SCALAR)
+        return execute_scalar(part, instruction, event);
     isa_operands operands;
     isa_resolve(instruction, part->registers, &operands);
     bool done;
     switch (isa_table[opcode].group) {
-    case ISA_GROUP_SCALAR:
-        return execute_scalar(part, instruction, &operands, event);
     case ISA_GROUP_SYNC:
         return sim_sync_execute(part, opcode, &operands, event);
     case ISA_GROUP_VECTOR:

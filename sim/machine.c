@@ -1,6 +1,9 @@
 /* Making a machine, and what each kind of core has. */
 #include <inttypes.h>
 #include <stdlib.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include "isa/base/shape.h"
 #include "sim/state.h"
@@ -59,9 +62,10 @@ static bool core_runs(sim_core_kind kind, unsigned opcode)
 static sim_simd best_simd(void)
 {
 #ifdef __x86_64__
+    unsigned eax, ebx, ecx, edx;
+    bool has_f16c = __get_cpuid(1, &eax, &ebx, &ecx, &edx) && ecx & bit_F16C;
     __builtin_cpu_init();
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-        __builtin_cpu_supports("f16c"))
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c)
         return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")
                    ? SIM_SIMD_AVX512

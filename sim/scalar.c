@@ -90,12 +90,14 @@ static bool store(sim_part *part, aclsim_opcode opcode, const aclsim_scalar_stor
     return true;
 }
 
-bool sim_scalar_access(sim_part *part, const uint64_t *instruction, const isa_operands *operands)
+bool sim_scalar_access(sim_part *part, const uint64_t *instruction)
 {
+    isa_operands operands = {.values = {0}};
+    isa_resolve(instruction, part->registers, &operands);
     aclsim_opcode opcode = isa_opcode(instruction);
     if (isa_table[opcode].format == ISA_FORMAT_scalar_load)
-        return load(part, opcode, &operands->scalar_load);
+        return load(part, opcode, &operands.scalar_load);
     uint64_t value = instruction[1 + offsetof(aclsim_scalar_store_format, value) / sizeof(int64_t)];
-    return store(part, opcode, &operands->scalar_store,
+    return store(part, opcode, &operands.scalar_store,
                  part->missing_register[isa_operand_register(value)]);
 }

@@ -239,7 +239,7 @@ void sim_global_event(const sim_part *part, const sim_range *range, const sim_ma
 
 /* ---- scalar.c, sync.c and transfer.c: as the units in core.h ---- */
 
-bool sim_scalar_access(sim_part *part, const uint64_t *instruction, const isa_operands *operands);
+bool sim_scalar_access(sim_part *part, const uint64_t *instruction);
 sim_stop sim_sync_execute(sim_part *part, aclsim_opcode opcode, const isa_operands *operands,
                           sim_event *event);
 bool sim_transfer_execute(sim_core *core, const uint64_t *instruction, const isa_operands *operands,
