@@ -166,7 +166,9 @@ Tick Core::port_time(int64_t rate) const
 {
     const profile_values &values = platform_.values();
     const sim_range &range = transfer_.range;
-    Tick time = Clock::at_per_cycle(transfer_.bytes() - transfer_.fetched_bytes, rate);
+    int64_t whole_blocks =
+        scale(round_up(range.bytes, ACLSIM_BLOCK_BYTES), range.rows * range.planes, 1);
+    Tick time = Clock::at_per_cycle(whole_blocks - transfer_.fetched_bytes, rate);
     if (transfer_.fetched_bytes)
         time += Clock::at_per_cycle(transfer_.fetched_bytes,
                                     std::min(rate, values.hbm_core_bytes_per_cycle));
