@@ -42,6 +42,10 @@ static const struct {
 
 static const vector_level *level_of(sim_simd simd)
 {
+#ifdef __x86_64__
+    if (simd != SIM_SIMD_PORTABLE)
+        return simd == SIM_SIMD_AVX512 ? &vector_avx512 : &vector_avx2;
+#endif
     (void)simd;
     return &vector_portable;
 }
