@@ -66,4 +66,8 @@ void rt_internal_free(rt_stream *stream, uint64_t address);
 aclsim_status rt_workspace(rt_stream *stream, uint64_t bytes, uint64_t *address,
                            aclsim_error *error);
 
+/* Threads can share a stream: hold it from rt_workspace until the last of those tasks is queued. */
+void rt_stream_hold(rt_stream *stream);
+void rt_stream_release(rt_stream *stream);
+
 #endif

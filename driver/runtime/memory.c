@@ -252,6 +252,7 @@ aclsim_status rt_alloc(rt_device *device, uint64_t bytes, uint64_t *address, acl
 
 aclsim_status rt_free(rt_device *device, uint64_t address, aclsim_error *error)
 {
+    rt_self()->now_ns += device->costs.malloc_ns;
     rt_lock(device);
     return rt_unlock_with(device, rt_heap_free(device, address, RT_BLOCK_PROGRAM, error));
 }

@@ -46,6 +46,7 @@ struct rt_stream {
     int64_t end_ns;               /* of its last finished task */
     rt_fault fault;
     uint64_t workspace, workspace_bytes;
+    pthread_mutex_t turn;             /* for rt_stream_hold; taken before the device's lock */
     struct rt_subscriber *subscriber; /* the thread that runs its callbacks */
     uint64_t holder;                  /* that thread's id, while a callback holds the stream */
     LIST_ENTRY(rt_stream) link;

@@ -11,6 +11,7 @@ static void free_stream(void *object)
 {
     rt_stream *stream = object;
     handle_unpin(stream->context->handle);
+    pthread_mutex_destroy(&stream->turn);
     free(stream->fault.message);
     free(stream);
 }
@@ -32,6 +33,7 @@ aclsim_status rt_stream_open(rt_context *context, rt_stream **result, aclsim_err
     /* A chip with no switch always records overflow. */
     *stream = (rt_stream){.device = device,
                           .context = context,
+                          .turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
                           .id = device->next_stream_id,
                           .saturates = device->saturates,
                           .watches_overflow = !device->chip->has_overflow_switch,
@@ -235,6 +237,16 @@ rt_stream *rt_default_stream(rt_device *device)
     rt_stream *stream = handle_pin(&rt_stream_kind, handle, NULL);
     handle_unpin(handle);
     return stream;
+}
+
+void rt_stream_hold(rt_stream *stream)
+{
+    pthread_mutex_lock(&stream->turn);
+}
+
+void rt_stream_release(rt_stream *stream)
+{
+    pthread_mutex_unlock(&stream->turn);
 }
 
 rt_device *rt_stream_device(const rt_stream *stream)
