@@ -66,8 +66,7 @@ static aclsim_status allocate_host(acl_call *call, void **pointer, size_t size)
 {
     rt_device *device = NULL;
     TRY(check_request(call, pointer, size, &device));
-    rt_self()->now_ns += device->costs.malloc_ns;
-    return rt_pinned_alloc(size, pointer, &call->error);
+    return rt_alloc_pinned(device, size, pointer, &call->error);
 }
 
 aclError aclrtMallocHost(void **hostPtr, size_t size)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "driver/runtime/device.h"
+#include "driver/runtime/pinned.h"
 #include "driver/runtime/virtual.h"
 #include "driver/runtime/wait.h"
 
@@ -248,6 +249,18 @@ aclsim_status rt_alloc_padded(rt_device *device, uint64_t bytes, uint64_t paddin
 aclsim_status rt_alloc(rt_device *device, uint64_t bytes, uint64_t *address, aclsim_error *error)
 {
     return rt_alloc_padded(device, bytes, 32, address, error);
+}
+
+aclsim_status rt_alloc_pinned(rt_device *device, uint64_t bytes, void **pointer,
+                              aclsim_error *error)
+{
+    rt_self()->now_ns += device->costs.malloc_ns;
+    if (rt_pinned_retired_bytes() > RETIRED_LIMIT_BYTES) {
+        rt_lock(device);
+        rt_run_all(device);
+        rt_unlock(device);
+    }
+    return rt_pinned_alloc(bytes, pointer, error);
 }
 
 aclsim_status rt_free(rt_device *device, uint64_t address, aclsim_error *error)

@@ -27,6 +27,8 @@ typedef struct rt_block {
 /* As rt_alloc, with `padding` bytes after the last multiple of 32. */
 aclsim_status rt_alloc_padded(rt_device *device, uint64_t bytes, uint64_t padding,
                               uint64_t *address, aclsim_error *error);
+aclsim_status rt_alloc_pinned(rt_device *device, uint64_t bytes, void **pointer,
+                              aclsim_error *error);
 uint64_t rt_free_bytes(rt_device *device);
 
 static inline bool rt_device_holds(const rt_device *device, uint64_t address)

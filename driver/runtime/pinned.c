@@ -20,6 +20,7 @@ struct rt_pinned {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic uint64_t retired_bytes;
 static void *blocks; /* a search tree of the live ones */
 
 /* Ranges that overlap compare equal. */
@@ -69,8 +70,14 @@ aclsim_status rt_pinned_free(void *pointer, aclsim_error *error)
     if (!found)
         return rt_invalid(error, "%p did not come from aclrtMallocHost, or was already freed",
                           pointer);
+    retired_bytes += block->bytes;
     rt_host_release(block);
     return ACLSIM_OK;
+}
+
+uint64_t rt_pinned_retired_bytes(void)
+{
+    return retired_bytes;
 }
 
 /* msync changes nothing here, and fails on a range with holes. */
@@ -108,6 +115,7 @@ aclsim_status rt_host_hold(uint64_t address, uint64_t bytes, rt_pinned **result,
 void rt_host_release(rt_pinned *block)
 {
     if (block && --block->references == 0) {
+        retired_bytes -= block->bytes;
         free(block->data);
         free(block);
     }

@@ -149,6 +149,19 @@ static void queued_tasks_keep_freed_memory(void **state)
     assert_int_equal(read_int(counter), 21);
 }
 
+static void freed_pinned_memory_does_not_pile_up(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 3; i++) {
+        int32_t *host = NULL;
+        OK(aclrtMallocHost((void **)&host, 600 * MIB));
+        *host = i + 1;
+        OK(aclrtMemcpyAsync(counter, 4, host, 4, ACL_MEMCPY_HOST_TO_DEVICE, stream));
+        OK(aclrtFreeHost(host));
+    }
+    assert_int_equal(read_int(counter), 2);
+}
+
 static void memset_takes_device_or_pinned_memory(void **state)
 {
     (void)state;
@@ -239,6 +252,7 @@ int main(void)
         DEVICE_TEST(memcpy_goes_by_addresses_and_checks_sizes),
         DEVICE_TEST(pinned_copies_queue_and_pageable_ones_finish_first),
         DEVICE_TEST(queued_tasks_keep_freed_memory),
+        DEVICE_TEST(freed_pinned_memory_does_not_pile_up),
         DEVICE_TEST(memset_takes_device_or_pinned_memory),
         DEVICE_TEST(rows_are_copied_between_host_and_device),
         DEVICE_TEST(peer_access_is_one_way),

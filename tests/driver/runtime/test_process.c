@@ -103,7 +103,7 @@ static int mode_set_before_the_device(void)
 static int outlast_the_limit(void)
 {
     EXPECT(start_kernels() == 0 && aclrtSetOpExecuteTimeOut(1) == 0);
-    EXPECT(launch("spin", NULL, 1000000, NULL) == 0);
+    EXPECT(launch("spin", NULL, 6000000, NULL) == 0);
     EXPECT(aclrtSynchronizeDevice() == 507034);
     return 0;
 }
@@ -113,7 +113,7 @@ static void the_profile_sets_what_the_chip_can_do(void **state)
     (void)state;
     OK(in_child(act_as_a_310p, "ACLSIM_SOC=ascend310p3", "ACLSIM_SET=l2_mib=4,hbm_mib=100"));
     OK(in_child(mode_set_before_the_device, "ACLSIM_OVERFLOW=saturate", NULL));
-    OK(in_child(outlast_the_limit, "ACLSIM_SET=clock_mhz=1", NULL));
+    OK(in_child(outlast_the_limit, "ACLSIM_SET=clock_mhz=10", NULL));
 }
 
 static int read_configs(void)
