@@ -1,5 +1,7 @@
-/* Every conversion unpacks its source exactly, then rounds once, in shift_round. */
+/* A conversion unpacks its source exactly, then rounds once, in shift_round. */
 #include "isa/numbers/formats.h"
+
+#include <math.h>
 
 typedef struct float_format {
     int exponent_bits, fraction_bits;
@@ -156,6 +158,10 @@ static uint64_t pack_integer(aclsim_dtype type, number x, aclsim_round round, bo
 
 uint16_t num_f32_to_f16(float value, num_env *env)
 {
+    uint32_t bits = num_f32_bits(value), magnitude = bits & 0x7fffffff;
+    if (magnitude >= 0x38800000 && magnitude < 0x477ff000) /* a shortcut for normal results */
+        return (uint16_t)((bits >> 16 & 0x8000) |
+                          (magnitude - 0x38000000 + 0xfff + (bits >> 13 & 1)) >> 13);
     number x = unpack_float(ACLSIM_F32, num_f32_bits(value));
     return (uint16_t)pack_float(ACLSIM_F16, x, ACLSIM_ROUND_RINT, env);
 }
@@ -169,11 +175,12 @@ uint16_t num_f32_to_bf16(float value, num_env *env)
 uint32_t num_float_result(aclsim_dtype type, float value, bool finite_operands, num_env *env)
 {
     uint32_t bits = num_f32_bits(value);
-    number x = unpack_float(ACLSIM_F32, bits);
-    if (x.kind == INFINITE && finite_operands && env)
+    if (isinf(value) && finite_operands && env)
         env->overflowed = true;
     if (type == ACLSIM_F32)
-        return x.kind == FINITE ? bits : (uint32_t)pack_float(type, x, ACLSIM_ROUND_RINT, env);
+        return isfinite(value)
+                   ? bits
+                   : (uint32_t)pack_float(type, unpack_float(type, bits), ACLSIM_ROUND_RINT, env);
     return type == ACLSIM_F16 ? num_f32_to_f16(value, env) : num_f32_to_bf16(value, env);
 }
 

@@ -25,22 +25,26 @@ static void copy_blocks(const vector_grid *dst, const vector_grid *src, int64_t 
     }
 }
 
-static void pack_blocks(uint8_t *dst, const vector_grid *src, int64_t repeats, int64_t blocks,
-                        const vector_stencil *stencil)
+VECTOR_INLINE void pack_sized(uint8_t *dst, vector_grid src, int64_t repeats, int64_t blocks,
+                              const vector_stencil *stencil, int64_t size)
 {
-    const vector_grid from = *src;
     const block_bits *keep = (const block_bits *)stencil->keep;
     const block_bits *fill = (const block_bits *)stencil->fill;
     block_bits *out = (block_bits *)dst;
-    for (int64_t r = 0; r < repeats; r++, out += VECTOR_BLOCKS) {
-        const uint8_t *in = from.data + r * from.repeat_stride;
+    for (int64_t r = 0; r < repeats; r++, out += size) {
+        const uint8_t *in = src.data + r * src.repeat_stride;
 #pragma GCC unroll 8
-        for (int64_t b = 0; b < VECTOR_BLOCKS; b++) {
-            const uint8_t *block = b < blocks ? in + b * from.block_stride : in;
+        for (int64_t b = 0; b < size; b++) {
+            const uint8_t *block = b < blocks ? in + b * src.block_stride : in;
             out[b] = (*(const block_bits *)block & keep[b]) | fill[b];
         }
     }
 }
+
+static void pack_blocks(uint8_t *dst, const vector_grid *src, int64_t repeats, int64_t blocks,
+                        const vector_stencil *stencil){
+    VECTOR_WITH_SIZE(vector_padded_blocks(blocks), size,
+                     pack_sized(dst, *src, repeats, blocks, stencil, size))}
 
 VECTOR_INLINE void spread_sized(vector_matrix dst, const uint8_t *src, int64_t count, int64_t size)
 {

@@ -11,7 +11,7 @@
  *
  * The block at an address is in group (address / 32) % bank_groups. Its bank is that group's share
  * of slice address / bank_slice_bytes, taking the address of the operand's first block in the
- * repeat. Both parameters count as the power of two at or below them, and groups as 64 at most.
+ * repeat. Both parameters are powers of two, and there are 64 groups at most.
  *
  * A repeat touches all of each operand's blocks (eight, or fewer for a narrower operand), whatever
  * the mask or count. A block stride of 0 touches one block. Two operands that are read with the

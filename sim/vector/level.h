@@ -46,7 +46,7 @@ typedef struct vector_level {
     /* Copies the first `bytes` of each repeat. */
     void (*copy)(const vector_grid *dst, const vector_grid *src, int64_t repeats, int64_t bytes);
 
-    /* Packs whole repeats through a stencil, reading only the first `blocks` of each. */
+    /* Packs vector_padded_blocks of each repeat through a stencil, reading only `blocks`. */
     void (*pack)(uint8_t *dst, const vector_grid *src, int64_t repeats, int64_t blocks,
                  const vector_stencil *stencil);
 
@@ -76,7 +76,13 @@ static inline aclsim_opcode vector_reduction_step(aclsim_opcode opcode)
                                                                    : ACLSIM_OP_vmin;
 }
 
-/* Runs a statement with `size` as a constant equal to `element`, so that its copies are inlined. */
+/* A reduction's blocks, up to a power of two. Further neutral ones would change nothing. */
+static inline int64_t vector_padded_blocks(int64_t blocks)
+{
+    return blocks <= 2 ? blocks : (blocks <= 4 ? 4 : VECTOR_BLOCKS);
+}
+
+/* Runs a statement with `size` as a constant equal to `element`: 1, 2, 4 or 8. */
 #define VECTOR_SIZE_CASE(bytes, size, statement)                                                   \
     case bytes: {                                                                                  \
         enum { size = (bytes) };                                                                   \

@@ -47,11 +47,13 @@ static void reduce_repeats(sim_core *core, const vector_level *level, const vect
                            int64_t first, int64_t end, int64_t width)
 {
     const vector_stream *src = plan->src;
-    int64_t each = vector_reduces_blocks(plan->function.opcode) ? VECTOR_BLOCKS : 1;
-    int64_t blocks = vector_blocks_of(src, width), used = min_i64(each, blocks);
+    int64_t blocks = vector_blocks_of(src, width), padded = vector_padded_blocks(blocks);
+    int64_t lanes = plan->lanes / VECTOR_BLOCKS * padded;
+    int64_t each = vector_reduces_blocks(plan->function.opcode) ? padded : 1;
+    int64_t used = min_i64(each, blocks);
     int64_t chunk = feeds_back(plan, each) ? 1 : CHUNK_REPEATS;
-    bool in_place = width == plan->lanes && !plan->sparse && src->block_stride == VECTOR_BLOCK &&
-                    (src->repeat_stride == ACLSIM_REPEAT_BYTES || end - first == 1);
+    bool in_place = width == lanes && !plan->sparse && src->block_stride == VECTOR_BLOCK &&
+                    (src->repeat_stride == padded * VECTOR_BLOCK || end - first == 1);
     vector_kernel *step = level->kernel(&plan->function);
     vector_job job = {
         .function = plan->function, .env = vector_env(core), .rows = 1, .dst = core->scratch};
@@ -65,7 +67,7 @@ static void reduce_repeats(sim_core *core, const vector_level *level, const vect
         if (!in_place)
             level->pack(job.dst, &home, repeats, blocks, &stencil);
         job.src[0] = in_place ? home.data : job.dst;
-        for (int64_t left = plan->lanes / 2; left >= each; left /= 2) {
+        for (int64_t left = lanes / 2; left >= each; left /= 2) {
             job.count = repeats * left;
             step(&job);
             job.src[0] = job.dst;

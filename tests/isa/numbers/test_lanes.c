@@ -75,9 +75,8 @@ static void check(aclsim_opcode opcode, aclsim_dtype type, uint32_t x, uint32_t 
 static const struct {
     aclsim_opcode opcode;
     double f16_ulps, f32_ulps;
-} unary_cases[] = {{OP(vabs), 0, 0},     {OP(vrelu), 0, 0},    {OP(vsqrt), 0, 0},
-                   {OP(vrec), 0, 0},     {OP(vrsqrt), 0, 1.5}, {OP(vexp), 0.501, 1.1},
-                   {OP(vln), 0.501, 1.1}};
+} unary_cases[] = {{OP(vabs), 0, 0},     {OP(vrelu), 0, 0},    {OP(vsqrt), 0, 0},  {OP(vrec), 0, 0},
+                   {OP(vrsqrt), 0, 1.5}, {OP(vexp), 0.501, 1}, {OP(vln), 0.501, 1}};
 
 static void every_fp16_input(void **state)
 {
