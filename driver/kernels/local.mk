@@ -4,8 +4,23 @@ driver_libdriver_a_SOURCES += \
 	driver/kernels/expr.c \
 	driver/kernels/expr.h \
 	driver/kernels/families.def \
+	driver/kernels/fusion.h \
 	driver/kernels/label.c \
 	driver/kernels/launch.c \
+	driver/kernels/math/activation.c \
+	driver/kernels/math/arithmetic.c \
+	driver/kernels/math/axes.c \
+	driver/kernels/math/axes.h \
+	driver/kernels/math/elementwise.c \
+	driver/kernels/math/elementwise.h \
+	driver/kernels/math/functions.c \
+	driver/kernels/math/functions.h \
+	driver/kernels/math/fused.c \
+	driver/kernels/math/logic.c \
+	driver/kernels/math/norm.c \
+	driver/kernels/math/quantize.c \
+	driver/kernels/math/reduce.c \
+	driver/kernels/math/scan.c \
 	driver/kernels/op.h \
 	driver/kernels/plan.c \
 	driver/kernels/plan.h \
@@ -19,4 +34,5 @@ driver_libdriver_a_SOURCES += \
 	driver/kernels/vector/simplify.c \
 	driver/kernels/vector/split.c \
 	driver/kernels/vector/tiling.c \
-	driver/kernels/vector/vector.h
+	driver/kernels/vector/vector.h \
+	driver/kernels/view.c

@@ -59,6 +59,12 @@ bool op_needs_constant(const char *type, size_t input);
 /* Gives the packed views of the call's `output_count` outputs; `call->outputs` may be NULL. */
 aclsim_status op_infer(const op_call *call, op_tensor *outputs, aclsim_error *error);
 
+/*
+ * Whether an output is only input 0 under other strides, so that it needs no kernel. If so, gives
+ * that view, and the bytes from the input's first element to its own.
+ */
+bool op_view(const op_call *call, size_t output, op_tensor *view, int64_t *offset_bytes);
+
 /* Immutable and shared by reference count. */
 typedef struct op_plan op_plan;
 

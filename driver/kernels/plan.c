@@ -33,17 +33,6 @@ plan_tensor plan_temporary(planner *p, aclsim_dtype type, const tensor_shape *sh
     return tensor;
 }
 
-plan_tensor plan_slice(const plan_tensor *tensor, int dim, int64_t first, int64_t count,
-                       int64_t step)
-{
-    plan_tensor part = *tensor;
-    part.ref.offset += first * part.view.strides[dim] * (int64_t)dtype_bytes(part.view.type);
-    part.view.shape.dims[dim] = count;
-    part.view.strides[dim] *= step;
-    part.view.constant = NULL;
-    return part;
-}
-
 /* ---- Steps ---- */
 
 /* The plan owns the step at once, and frees whatever is put in it. */

@@ -48,6 +48,21 @@ typedef struct op_def {
     const void *data; /* for functions that serve many rows */
 } op_def;
 
+/* As op_view, for a call that `infer` has accepted. `view` arrives as the packed output. */
+typedef bool op_view_function(const op_def *def, const op_call *call, size_t output,
+                              op_tensor *view, int64_t *offset_bytes);
+
+/* The `data` of a row whose `plan` is plan_view starts with this. */
+typedef struct op_view_data {
+    op_view_function *view;
+} op_view_data;
+
+/*
+ * A `plan` that copies each output from its view of input 0. Where the function gives no view for
+ * a strided input, it is asked again for a packed copy.
+ */
+aclsim_status plan_view(planner *p, const plan_call *call, aclsim_error *error);
+
 /* Each family's rows, ending with one whose type is NULL. */
 #define OP_FAMILY(name) extern const op_def op_##name##_defs[];
 #include "driver/kernels/families.def"
@@ -123,5 +138,8 @@ aclsim_status plan_fill(planner *p, const plan_tensor *dst, double value, aclsim
 /* Part of a view: `count` positions of one dimension, `step` apart, from `first`. */
 plan_tensor plan_slice(const plan_tensor *tensor, int dim, int64_t first, int64_t count,
                        int64_t step);
+
+/* Sees a dimension as [length / inner, inner]; `inner` must divide it. Refused at the top rank. */
+aclsim_status plan_split_axis(plan_tensor *tensor, int dim, int64_t inner, aclsim_error *error);
 
 #endif
