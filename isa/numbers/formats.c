@@ -29,7 +29,7 @@ static inline float_format format_of(aclsim_dtype type)
     }
 }
 
-static inline uint64_t low_bits(int count)
+static inline uint64_t low_bits(unsigned count)
 {
     return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
 }
@@ -131,7 +131,7 @@ static inline __attribute__((always_inline)) uint64_t pack_float(aclsim_dtype ty
     int shift = last_place - x.exponent;
     /* The leading one, and a carry out of the fraction, add themselves to the exponent field. */
     uint64_t bits = ((uint64_t)(last_place - least) << format.fraction_bits) +
-                    (shift > 0 ? shift_round(x, shift, round) : x.magnitude << -shift);
+                    (shift > 0 ? shift_round(x, shift, round) : x.magnitude << (-shift & 63));
     if (bits < infinity)
         return sign | bits;
     if (env)
@@ -149,10 +149,11 @@ static uint64_t pack_integer(aclsim_dtype type, number x, aclsim_round round, bo
     int width = 8 * dtype_table[type].bytes;
     uint64_t limit = dtype_table[type].is_signed ? low_bits(width - 1) + x.negative
                                                  : (x.negative ? 0 : low_bits(width));
-    uint64_t magnitude = x.exponent < 64 ? x.magnitude << x.exponent : 0;
-    bool too_large = x.exponent >= 64 || x.magnitude > limit >> x.exponent;
-    if (x.kind == INFINITE || (too_large && !wrap))
-        magnitude = limit;
+    uint64_t magnitude = limit;
+    if (x.kind == FINITE && x.exponent < 64 && (wrap || x.magnitude <= limit >> x.exponent))
+        magnitude = x.magnitude << x.exponent;
+    else if (x.kind == FINITE && wrap)
+        magnitude = 0;
     return (x.negative ? -magnitude : magnitude) & low_bits(width);
 }
 

@@ -85,8 +85,8 @@ static inline int64_t vector_padded_blocks(int64_t blocks)
 /* Runs a statement with `size` as a constant equal to `element`: 1, 2, 4 or 8. */
 #define VECTOR_SIZE_CASE(bytes, size, statement)                                                   \
     case bytes: {                                                                                  \
-        enum { size = (bytes) };                                                                   \
-        statement;                                                                                 \
+        const int64_t(size) = (bytes);                                                             \
+        (statement);                                                                               \
     } break
 #define VECTOR_WITH_SIZE(element, size, statement)                                                 \
     switch (element) {                                                                             \

@@ -25,14 +25,15 @@ static inline uint64_t random_bits(void)
     return state;
 }
 
+/* For a limit up to 2^32. */
 static inline int64_t random_below(int64_t limit)
 {
-    return (int64_t)((random_bits() >> 8) % (uint64_t)limit);
+    return (int64_t)((random_bits() >> 32) * (uint64_t)limit >> 32);
 }
 
-static inline uint64_t ones(int64_t count)
+static inline uint64_t ones(uint64_t count)
 {
-    return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
+    return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count % 64) - 1;
 }
 
 static inline int fraction_bits(aclsim_dtype type)
@@ -51,7 +52,7 @@ static inline uint64_t random_pattern(int width)
 
 static inline uint64_t sample(aclsim_dtype type)
 {
-    int width = 8 * (int)dtype_bytes(type), fraction = fraction_bits(type);
+    int width = 8 * dtype_table[type].bytes, fraction = fraction_bits(type);
     if (!dtype_is_float(type))
         return random_pattern(width);
     int64_t top = (int64_t)ones(width - 1 - fraction), bias = top / 2;
@@ -59,8 +60,8 @@ static inline uint64_t sample(aclsim_dtype type)
         random_below(top + 1),      random_below(3),
         top - random_below(3),      bias - 3 + random_below(8),
         bias - 3 + random_below(8), (bias + 100 * (top + 1) - 26 + random_below(92)) & top};
-    return (random_bits() >> 63 << (width - 1)) | (uint64_t)fields[random_below(6)] << fraction |
-           random_pattern(fraction);
+    return (random_below(2) ? ones(width - 1) + 1 : 0) |
+           (uint64_t)fields[random_below(6)] << fraction | random_pattern(fraction);
 }
 
 #endif

@@ -87,7 +87,7 @@ static void model_repeats(rig_instruction *in)
 {
     aclsim_opcode op = in->opcode;
     aclsim_dtype type = given(in, "type", "", 0), from = given(in, "src_type", "", type);
-    int lanes = 256 / (int)dtype_bytes(dtype_bytes(type) > dtype_bytes(from) ? type : from);
+    int lanes = 256 / (int)dtype_table[dtype_bytes(type) > dtype_bytes(from) ? type : from].bytes;
     int64_t count = given(in, "count", "", 0), first_lanes = given(in, "lanes", "", 0);
     int64_t cond = given(in, "cond", "", -1), value = given(in, "value", "", 0);
     int64_t repeats = count < 0 ? given(in, "repeat", "", 0) : (count + lanes - 1) / lanes;
@@ -218,7 +218,8 @@ static void set(rig_instruction *in, const char *name, const char *suffix, int64
 static void randomise_repeats(rig_instruction *in, aclsim_dtype type, aclsim_dtype from)
 {
     static const char *const names[] = {"dst", "src", "src0", "src1", "pick"};
-    int64_t lanes = 256 / (int64_t)dtype_bytes(dtype_bytes(type) > dtype_bytes(from) ? type : from);
+    int64_t lanes =
+        256 / (int64_t)dtype_table[dtype_bytes(type) > dtype_bytes(from) ? type : from].bytes;
     int64_t repeats = 1 + random_below(random_below(4) ? 3 : 18), mode = random_below(5);
     bool plain = random_below(3) == 0, alike = random_below(4) == 0;
     int64_t places = random_below(2) ? 200 : 6, address = 0, block = 1, repeat = -1;
@@ -272,7 +273,7 @@ static void try_random(aclsim_opcode opcode, aclsim_dtype type, aclsim_dtype fro
         if (rig_operand(&in, "repeat", ""))
             randomise_repeats(&in, type, from);
         else
-            randomise_move(&in, (int64_t)dtype_bytes(type));
+            randomise_move(&in, dtype_table[type].bytes);
         rig.core.saturate = random_below(2);
         rig.params.saturate_fp32 = random_below(2);
         check(&in, SMALL + 1024);
