@@ -43,7 +43,8 @@ static void variables_choose_the_visible_devices(void **state)
 static int refuses_to_start(void)
 {
     EXPECT(aclInit(NULL) == 100000);
-    EXPECT(strstr(aclGetRecentErrMsg(), getenv("WORDS")));
+    const char *words = getenv("WORDS");
+    EXPECT(words && strstr(aclGetRecentErrMsg(), words));
     EXPECT(aclrtSetDevice(0) == 100000 && !aclrtGetSocName());
     return 0;
 }
