@@ -84,6 +84,11 @@ static aclsim_status check_header(const char *path, aclsim_error *error)
     return ACLSIM_OK;
 }
 
+bool trace_file_is_trace(const char *path)
+{
+    return check_header(path, NULL) == ACLSIM_OK;
+}
+
 static bool open_read_only(const char *path, const char *options, sqlite3 **db, int *version)
 {
     byte_buffer uri = {0};

@@ -30,6 +30,8 @@
  */
 aclsim_status trace_file_open(const char *path, sqlite3 **db, aclsim_error *error);
 
+bool trace_file_is_trace(const char *path); /* of any version, damaged or not */
+
 /* Reports the connection's last failure as damage to the file, or as whatever else it is. */
 aclsim_status trace_file_error(sqlite3 *db, const char *path, aclsim_error *error);
 

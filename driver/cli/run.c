@@ -1,0 +1,108 @@
+/* `aclsim run`. */
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "driver/cli/cli.h"
+#include "driver/cli/recording.h"
+#include "driver/options/options.h"
+
+#define CANNOT_EXECUTE 126
+#define NOT_FOUND 127
+
+static _Noreturn void become(char **argv, const sigset_t *mask)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that cannot be passed on */
+    sigprocmask(SIG_SETMASK, mask, NULL);
+    execvp(argv[0], argv);
+    int cause = errno;
+    cli_fail("cannot run %s: %s", argv[0], strerror(cause));
+    _exit(cause == ENOENT ? NOT_FOUND : CANNOT_EXECUTE);
+}
+
+int cli_run_program(char **argv)
+{
+    static const int handled[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+    sigset_t signals, before;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < COUNT_OF(handled); i++)
+        sigaddset(&signals, handled[i]);
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &signals, &before);
+    fflush(NULL);
+    pid_t child = fork();
+    if (child == 0)
+        become(argv, &before);
+    if (child < 0)
+        cli_fail("cannot run %s: %s", argv[0], strerror(errno));
+    int status = W_EXITCODE(CANNOT_EXECUTE, 0);
+    while (child > 0 && waitpid(child, &status, WNOHANG) == 0) {
+        siginfo_t info;
+        int number = sigwaitinfo(&signals, &info);
+        /* What the terminal sends has reached the program already. */
+        if (number > 0 && number != SIGCHLD && info.si_code != SI_KERNEL)
+            kill(child, number);
+    }
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return status;
+}
+
+int cli_pass_on(int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        return WEXITSTATUS(wait_status);
+    int number = WTERMSIG(wait_status);
+    fflush(NULL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* ours would replace the program's */
+    signal(number, SIG_DFL);
+    raise(number);
+    return 128 + number;
+}
+
+/* A mistake in the options should stop us, not surface as a failed call in the program. */
+static aclsim_status check_options(aclsim_error *error)
+{
+    run_options options;
+    dev_profile *profile;
+    TRY(options_from_environment(&options, error));
+    TRY(options_load_profile(&options, &profile, error));
+    dev_profile_free(profile);
+    if (!strchr(options.soc, '/') && access(options.soc, F_OK) != 0)
+        return ACLSIM_OK;
+    char path[PATH_MAX]; /* the program may change its folder */
+    struct stat info;
+    if (realpath(options.soc, path) && stat(path, &info) == 0 && S_ISREG(info.st_mode))
+        setenv("ACLSIM_SOC", path, 1);
+    return ACLSIM_OK;
+}
+
+int cli_run(int argc, char **argv)
+{
+    int first = cli_parse(
+        &(cli_syntax){.usage = "aclsim run [options] -- PROGRAM [ARGUMENT...]",
+                      .about = "Runs an ACL program on the simulated chip and records a trace, by\n"
+                               "default in a new file in the current folder.",
+                      .min_operands = 1,
+                      .max_operands = -1,
+                      .simulates = true,
+                      .runs_program = true},
+        argc, argv);
+    aclsim_error error;
+    cli_recording recording;
+    if (check_options(&error) || cli_export_toolkit(&error) ||
+        cli_recording_start(&recording, argv[first], &error))
+        return cli_fail("%s", error.message);
+    int status = cli_run_program(argv + first);
+    if (WIFSIGNALED(status))
+        fprintf(stderr, "aclsim: %s was ended by a signal: %s\n", argv[first],
+                strsignal(WTERMSIG(status)));
+    cli_recording_end(&recording, true, NULL);
+    return cli_pass_on(status);
+}
