@@ -6,7 +6,7 @@ EXTRA_DIST += tests/driver/runtime/kernels.s
 
 runtime_tests = tests/driver/runtime/test_contexts tests/driver/runtime/test_memory \
 	tests/driver/runtime/test_process tests/driver/runtime/test_streams \
-	tests/driver/runtime/test_threads
+	tests/driver/runtime/test_threads tests/driver/runtime/test_internal
 check_PROGRAMS += $(runtime_tests)
 TESTS += $(runtime_tests)
 tests_driver_runtime_test_contexts_LDADD = $(runtime_test_libs)
@@ -14,3 +14,4 @@ tests_driver_runtime_test_memory_LDADD = $(runtime_test_libs)
 tests_driver_runtime_test_process_LDADD = $(runtime_test_libs)
 tests_driver_runtime_test_streams_LDADD = $(runtime_test_libs)
 tests_driver_runtime_test_threads_LDADD = $(runtime_test_libs)
+tests_driver_runtime_test_internal_LDADD = $(runtime_test_libs)
