@@ -8,6 +8,7 @@ include driver/options/local.mk
 include driver/runtime/local.mk
 include driver/kernels/local.mk
 include driver/kernels/product/local.mk
+include driver/kernels/conv/local.mk
 include driver/graph/local.mk
 include driver/acl/local.mk
 include driver/acl/op/local.mk

@@ -19,6 +19,7 @@ typedef struct cube_piece {
     const float *a, *b;
     int64_t m, k, n;
     bool integer;
+    bool exact; /* each product fits fp32, so a plain multiply and add is the fused one */
 } cube_piece;
 
 typedef struct cube_host {

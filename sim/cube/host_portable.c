@@ -27,6 +27,21 @@ static void widen(float *dst, const uint8_t *src, aclsim_dtype type, int64_t row
             dst[row * CUBE_PIECE + i] = widen_element(type, num_load(type, src));
 }
 
+/* fmaf is a slow call on hosts that lack the instruction, so it is avoided where it can be. */
+static void add_products(float *restrict sums, const cube_piece *p, const float *a, const float *b)
+{
+    if (p->exact) {
+        for (int64_t k = 0; k < p->k; k++)
+#pragma GCC unroll 16
+            for (int i = 0; i < CUBE_SIDE; i++)
+                sums[i] += a[k] * b[k * CUBE_PIECE + i];
+        return;
+    }
+    for (int64_t k = 0; k < p->k; k++)
+        for (int i = 0; i < CUBE_SIDE; i++)
+            sums[i] = fmaf(a[k], b[k * CUBE_PIECE + i], sums[i]);
+}
+
 static void multiply(const cube_piece *p)
 {
     for (int64_t row = 0; row < p->m; row++)
@@ -36,10 +51,7 @@ static void multiply(const cube_piece *p)
             float sums[CUBE_SIDE] = {0};
             if (!p->integer)
                 memcpy(sums, start, sizeof sums);
-            for (int64_t k = 0; k < p->k; k++)
-                for (int i = 0; i < CUBE_SIDE; i++)
-                    sums[i] =
-                        fmaf(p->a[row * CUBE_PIECE + k], p->b[k * CUBE_PIECE + col + i], sums[i]);
+            add_products(sums, p, p->a + row * CUBE_PIECE, p->b + col);
             if (!p->integer) {
                 memcpy(dst, sums, sizeof sums);
                 continue;

@@ -51,7 +51,8 @@ static void multiply_rows(const product *p, int64_t row, int64_t rows, int64_t f
                         .b = p->room->b[0],
                         .m = rows,
                         .k = min_i64(CUBE_PIECE, o->k - first_k),
-                        .integer = o->type == ACLSIM_I8};
+                        .integer = o->type == ACLSIM_I8,
+                        .exact = o->type == ACLSIM_I8 || o->type == ACLSIM_F16};
     widen_a(p, row, rows, first_k, piece.k);
     for (int64_t col = 0; col < o->n; col += CUBE_PIECE) {
         int64_t cols = min_i64(CUBE_PIECE, o->n - col);
