@@ -21,4 +21,5 @@ include tests/driver/kernels/local.mk
 include tests/driver/kernels/product/local.mk
 include tests/driver/op/local.mk
 include tests/driver/python/local.mk
+include tests/system/local.mk
 include tests/bench/local.mk

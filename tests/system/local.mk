@@ -1,0 +1,3 @@
+system_tests = tests/system/test_promises.py tests/system/test_toolkit.py
+TESTS += $(system_tests)
+EXTRA_DIST += $(system_tests)
