@@ -7,9 +7,9 @@
 
 /* Writes a `known` value's graph_bytes, in its layout. Assumed inputs that it reads become bound.
  */
-aclsim_status graph_evaluate_into(const graph_value *value, void *data, aclsim_error *error);
+aclsim_status graph_evaluate_into(graph_value *value, void *data, aclsim_error *error);
 
-/* The same into the graph's memory, where the result stays as the value's `data`. */
+/* The same into the graph's memory, which makes the value a literal. */
 aclsim_status graph_evaluate(aclsim_graph *graph, graph_value *value, aclsim_error *error);
 
 #endif

@@ -12,7 +12,7 @@
 
 #include "driver/kernels/op.h"
 
-#define GRAPH_MAX_NODES (1 << 22)
+#define GRAPH_MAX_VALUES (1 << 22)
 #define GRAPH_MAX_OPERANDS (1 << 16)
 
 /* Memory that graphs share: an arena, and the files and other stores that it keeps alive. */
@@ -34,6 +34,7 @@ typedef struct graph_value {
     /* Set by graph_count_uses. Being an output counts as a use with no node. */
     size_t uses;
     struct graph_node *user; /* the only use's node, or NULL */
+    bool is_output;
 } graph_value;
 
 typedef struct graph_node {

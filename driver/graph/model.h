@@ -3,7 +3,8 @@
 #define DRIVER_GRAPH_MODEL_H
 
 #include "driver/graph/ir.h"
-#include "driver/options/options.h"
+#include "driver/graph/om/container.h"
+#include "driver/runtime/runtime.h"
 
 typedef enum precision_list {
     PRECISION_ALLOW,
@@ -51,7 +52,8 @@ typedef struct model_gear {
 
 /* Immutable once its gears are added, and shared by reference count. */
 struct aclsim_model {
-    char soc[64];
+    om_file file;    /* that it came from; of any other model, only `chip` is set */
+    void *file_copy; /* the bytes of one that came from memory */
     model_dynamism dynamism;
     model_gear gears[MODEL_MAX_GEARS];
     size_t gear_count;
@@ -72,5 +74,12 @@ aclsim_status model_add_gear(aclsim_model *model, const aclsim_graph *graph, con
 /* As aclsim_model_open, from a copy of the bytes. `name` is for messages. */
 aclsim_status model_from_memory(const void *data, size_t size, const char *name,
                                 aclsim_model **model, aclsim_error *error);
+
+/* Applies om_check_chip's rule for a model of another chip. */
+aclsim_status model_check_chip(const aclsim_model *model, const rt_device *device,
+                               aclsim_error *error);
+
+/* Reads a file's weights to verify their checksum, which opening it leaves out. */
+aclsim_status model_verify_weights(const aclsim_model *model, aclsim_error *error);
 
 #endif

@@ -12,7 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "types.h"
+#include <aclsim/types.h>
 
 #ifdef __cplusplus
 extern "C" {
