@@ -113,6 +113,7 @@ static aclsim_status load(acl_call *call, const char *path, const void *data, si
     if (status == ACLSIM_OK)
         return open_object(call, &binary_kind, b, binHandle);
     destroy_binary(b);
+    call->code = status == ACLSIM_NOT_FOUND ? ACL_ERROR_INVALID_FILE : 0;
     return status;
 }
 

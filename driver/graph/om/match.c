@@ -59,6 +59,7 @@ static void compare_tensors(comparison *c, const om_tensor *model, const om_tens
     if (model->type != call->type)
         differ(c, "%s %zu has type %s in the call and %s in the model", side, index,
                dtype_name(call->type), dtype_name(model->type));
+    c->differences += model->type != call->type; /* another type is further than another shape */
     if (model->format != call->format)
         differ(c, "%s %zu has format %s in the call and %s in the model", side, index,
                om_format_name(call->format), om_format_name(model->format));

@@ -176,22 +176,38 @@ bool om_awaits_value(const om_signature *call, size_t input)
            op_needs_constant(call->type, input);
 }
 
-aclsim_status om_infer(om_signature *call, aclsim_error *error)
+static bool lacks_type(const om_tensor *tensor)
 {
-    TRY(check_for_library(call, error));
+    return tensor->type == ACLSIM_NO_TYPE && tensor->format != OM_NO_FORMAT;
+}
+
+/* With `typed`, the operator sees the outputs' types, which some take as their own. */
+static aclsim_status infer(om_signature *call, bool typed, aclsim_error *error)
+{
     lowered *low = lower(call);
     op_tensor *outputs = calloc(call->output_count + 1, sizeof *outputs);
+    if (low && !typed)
+        low->call.outputs = NULL;
     aclsim_status status =
         low && outputs ? op_infer(&low->call, outputs, error) : out_of_memory(error);
     for (size_t i = 0; status == ACLSIM_OK && i < call->output_count; i++) {
         om_tensor *tensor = &call->tensors[call->input_count + i];
         tensor->shape = outputs[i].shape;
-        if (tensor->type == ACLSIM_NO_TYPE && tensor->format != OM_NO_FORMAT)
+        if (lacks_type(tensor))
             tensor->type = outputs[i].type;
     }
     free(outputs);
     free(low);
     return status;
+}
+
+aclsim_status om_infer(om_signature *call, aclsim_error *error)
+{
+    TRY(check_for_library(call, error));
+    bool typed = true;
+    for (size_t i = call->input_count; i < om_tensor_count(call); i++)
+        typed &= !lacks_type(&call->tensors[i]);
+    return infer(call, typed, error);
 }
 
 aclsim_status om_plan(const om_signature *call, const om_operator *model, const dev_chip *chip,

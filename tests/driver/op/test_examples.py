@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
-BLOCKS = dict(re.findall(r"## (.*?)\n.*?```sh\n(.*?)```", (EXAMPLES / "README.md").read_text(), re.S))
+BLOCKS = dict(
+    re.findall(r"## (.*?)\n.*?```sh\n(.*?)```", (EXAMPLES / "README.md").read_text(), re.S)
+)
 EXPECTED = {
     "Add": ["128 of 128 sums are right"] * 2,
     "MatMul": ["512 of 512 diagonal elements are right"],

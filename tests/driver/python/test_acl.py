@@ -92,7 +92,10 @@ def test_descriptors_and_buffers():
     assert acl.create_tensor_desc(0, [1] * 9, 2) == 0
 
     buffer = acl.create_data_buffer(64, 2**32 + 1)
-    assert (acl.get_data_buffer_addr(buffer), acl.get_data_buffer_size_v2(buffer)) == (64, 2**32 + 1)
+    assert (acl.get_data_buffer_addr(buffer), acl.get_data_buffer_size_v2(buffer)) == (
+        64,
+        2**32 + 1,
+    )
     assert [acl.destroy_data_buffer(buffer) for _ in range(2)] == [0, 100000]
 
 
@@ -155,7 +158,9 @@ def test_callbacks_run_on_the_subscribed_thread():
 
 def test_the_exception_callback(tmp_path):
     (tmp_path / "k.s").write_text(".kernel stop vector\ntrap\nend\n")
-    stop = ok(acl.rt.binary_get_function(ok(acl.rt.binary_load_from_file(tmp_path / "k.s")), "stop"))
+    stop = ok(
+        acl.rt.binary_get_function(ok(acl.rt.binary_load_from_file(tmp_path / "k.s")), "stop")
+    )
     codes = []
 
     def on_fault(info):
