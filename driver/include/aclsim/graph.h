@@ -81,6 +81,14 @@ aclsim_status aclsim_graph_output(aclsim_graph *graph, const char *name, aclsim_
 aclsim_status aclsim_graph_describe(const aclsim_graph *graph, aclsim_tensor tensor,
                                     aclsim_tensor_info *info, aclsim_error *error);
 
+/*
+ * Builds a graph from an .onnx file. `shapes` gives the name, rank and dimensions of each input
+ * that the model leaves open; their types are not read.
+ */
+aclsim_status aclsim_graph_import_onnx(const char *path, const aclsim_tensor_info *shapes,
+                                       size_t shape_count, aclsim_graph **graph,
+                                       aclsim_error *error);
+
 /* ---- Models: compiled graphs ---- */
 
 typedef struct aclsim_model aclsim_model;
