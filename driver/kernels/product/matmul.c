@@ -77,7 +77,7 @@ static aclsim_status infer_gemm(const op_def *def, const op_call *call, op_tenso
                              i == GEMM_ALPHA ? "alpha" : "beta",
                              shape_format(&call->inputs[i].shape).text);
     const op_tensor *c = op_input(call, GEMM_C);
-    if (c && !call->outputs && dtype_is_float(c->type) == dtype_is_float(outputs->type))
+    if (c && !call->outputs && (dtype_is_float(c->type) || dtype_bytes(call->inputs->type) == 1))
         outputs->type = c->type;
     return check_addend(c, outputs, "c", error);
 }

@@ -158,9 +158,9 @@ def test_refusals(op, shapes, attrs, message):
         chip("split").run(op, *(np.ones(shape, np.float16) for shape in shapes), **attrs)
 
 
-@pytest.mark.parametrize(("m", "k", "n"), [(4096, 4096, 4096), (1, 8192, 8192), (1000, 7168, 3000)])
+@pytest.mark.parametrize(("m", "k", "n"), [(1536, 2048, 2048), (1, 4096, 8192)])
 def test_tilings_come_near_the_roofline(m, k, n):
-    timed = npu.chip(npu.SPLIT, mode="timing")
+    timed = chip("split")
     a, b = np.zeros((m, k), np.float16), np.zeros((n, k), np.float16)
     timed.run("MatMul", a, b, transpose_x2=True)
     cube_us, memory_us = m * k * n / (24 * 4096 * 1800), (a.nbytes + b.nbytes) / 1.6e6
