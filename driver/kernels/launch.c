@@ -104,17 +104,29 @@ static aclsim_status launch_kernel(rt_stream *stream, const plan_step *step, rt_
     return rt_launch_kernel(stream, &launch, error);
 }
 
-aclsim_status op_launch(rt_stream *stream, const op_plan *plan, const op_buffers *buffers,
-                        aclsim_error *error)
+static aclsim_status launch_steps(rt_stream *stream, const op_plan *plan, const op_buffers *buffers,
+                                  aclsim_error *error)
 {
-    op_buffers placed = *buffers;
-    if (plan->workspace_bytes && !placed.workspace)
-        TRY(rt_workspace(stream, (uint64_t)plan->workspace_bytes, &placed.workspace, error));
     for (size_t i = 0; i < plan->step_count; i++) {
         const plan_step *step = &plan->steps[i];
         rt_label *label = buffers->labels ? buffers->labels[i] : step->label;
-        TRY(step->kernel ? launch_kernel(stream, step, label, &placed, error)
-                         : launch_cpu(stream, plan, &step->cpu, label, &placed, error));
+        TRY(step->kernel ? launch_kernel(stream, step, label, buffers, error)
+                         : launch_cpu(stream, plan, &step->cpu, label, buffers, error));
     }
     return ACLSIM_OK;
+}
+
+aclsim_status op_launch(rt_stream *stream, const op_plan *plan, const op_buffers *buffers,
+                        aclsim_error *error)
+{
+    if (!plan->workspace_bytes || buffers->workspace)
+        return launch_steps(stream, plan, buffers, error);
+    op_buffers placed = *buffers;
+    rt_stream_hold(stream); /* another thread's steps would share the workspace */
+    aclsim_status status =
+        rt_workspace(stream, (uint64_t)plan->workspace_bytes, &placed.workspace, error);
+    if (status == ACLSIM_OK)
+        status = launch_steps(stream, plan, &placed, error);
+    rt_stream_release(stream);
+    return status;
 }
