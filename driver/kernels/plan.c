@@ -151,7 +151,7 @@ static aclsim_status generate(planner *p, op_call call, plan_tensor *places, op_
     TRY(op_infer(&call, views + count, error));
 
     const op_def *def = op_find(call.type);
-    aclsim_status status = ACLSIM_OK;
+    aclsim_status status = op_check_outputs(def, &call, error);
     bool has_work = false;
     for (size_t i = 0; i < count && status == ACLSIM_OK; i++) {
         bool is_input = i < call.input_count;

@@ -33,8 +33,8 @@ struct op_plan {
 /* Whether a generator sees this input's values, which are then part of the plan's signature. */
 bool op_keeps_constant(const op_def *def, const op_tensor *input, size_t index);
 
-/* Finds the row, and checks what is common to all operators. */
-aclsim_status op_check_call(const op_call *call, const op_def **def, aclsim_error *error);
+/* op_infer takes the outputs as hints; a plan needs them to be views. */
+aclsim_status op_check_outputs(const op_def *def, const op_call *call, aclsim_error *error);
 
 aclsim_status plan_generate(const dev_chip *chip, const op_call *call, op_plan **plan,
                             aclsim_error *error);

@@ -109,8 +109,8 @@ static aclsim_status check_operands(const op_def *def, const op_call *call, acls
 {
     TRY(check_tensors("input", call->inputs, call->input_count, def->min_inputs, def->max_inputs,
                       error));
-    TRY(check_tensors("output", call->outputs, call->output_count, def->min_outputs,
-                      def->max_outputs, error));
+    TRY(check_tensors("output", NULL, call->output_count, def->min_outputs, def->max_outputs,
+                      error));
     for (size_t i = 0; i < call->input_count; i++) {
         const op_tensor *input = op_input(call, i);
         if (input && needs_constant(def, i) && !input->constant && shape_elements(&input->shape))
@@ -120,7 +120,13 @@ static aclsim_status check_operands(const op_def *def, const op_call *call, acls
     return ACLSIM_OK;
 }
 
-aclsim_status op_check_call(const op_call *call, const op_def **def, aclsim_error *error)
+aclsim_status op_check_outputs(const op_def *def, const op_call *call, aclsim_error *error)
+{
+    return check_tensors("output", call->outputs, call->output_count, def->min_outputs,
+                         def->max_outputs, error);
+}
+
+static aclsim_status check_call(const op_call *call, const op_def **def, aclsim_error *error)
 {
     *def = op_find(call->type);
     if (!*def)
@@ -135,7 +141,7 @@ aclsim_status op_check_call(const op_call *call, const op_def **def, aclsim_erro
 aclsim_status op_infer(const op_call *call, op_tensor *outputs, aclsim_error *error)
 {
     const op_def *def;
-    TRY(op_check_call(call, &def, error));
+    TRY(check_call(call, &def, error));
     if (outputs != call->outputs)
         for (size_t i = 0; i < call->output_count; i++)
             outputs[i] = (op_tensor){.type = ACLSIM_NO_TYPE};
