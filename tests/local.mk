@@ -19,6 +19,7 @@ include tests/devices/local.mk
 include tests/driver/runtime/local.mk
 include tests/driver/kernels/local.mk
 include tests/driver/kernels/product/local.mk
+include tests/driver/graph/local.mk
 include tests/driver/op/local.mk
 include tests/driver/python/local.mk
 include tests/system/local.mk

@@ -31,9 +31,8 @@ typedef struct graph_value {
     bool known; /* constant, or computed from constants and assumed inputs */
     bool bound; /* an assumed input whose values a node now depends on */
 
-    /* Set by graph_count_uses. Being an output counts as a use with no node. */
+    /* Set by graph_count_uses. Being an output counts as a use. */
     size_t uses;
-    struct graph_node *user; /* the only use's node, or NULL */
     bool is_output;
 } graph_value;
 
@@ -126,7 +125,7 @@ void graph_describe(const char *name, const graph_value *value, aclsim_tensor_in
 aclsim_status graph_call(const graph_node *node, op_call *call, op_tensor **views,
                          aclsim_error *error);
 
-/* Removes the nodes that no output needs, and sets every value's `uses` and `user`. */
+/* Removes the nodes that no output needs, and sets every value's `uses` and `is_output`. */
 void graph_count_uses(aclsim_graph *graph);
 
 #endif

@@ -1,0 +1,4 @@
+check_PROGRAMS += tests/driver/graph/test_api
+TESTS += tests/driver/graph/test_api
+tests_driver_graph_test_api_LDADD = $(driver_libs) $(CMOCKA_LIBS)
+EXTRA_DIST += tests/driver/graph/dense-v1.om
