@@ -43,6 +43,7 @@ typedef struct dev_chip {
     int64_t transfer_start_cycles; /* its start-up and latency */
     int64_t l0a_bytes_per_cycle, l0b_bytes_per_cycle;
     int64_t kernel_start_ns; /* what one more kernel costs, however small */
+    int64_t task_gap_ns;     /* of that, the rest between kernels */
     /* What calls cost on the host's clock. */
     int64_t call_ns, launch_ns, synchronize_ns, malloc_ns;
 } dev_chip;

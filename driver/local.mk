@@ -13,5 +13,6 @@ include driver/graph/local.mk
 include driver/acl/local.mk
 include driver/acl/op/local.mk
 include driver/python/local.mk
+include driver/predict/local.mk
 include driver/cli/local.mk
 include driver/toolkit/local.mk

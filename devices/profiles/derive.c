@@ -91,6 +91,7 @@ static void derive_chip(const profile_values *v, const sim_params *params, dev_c
     chip->l0b_bytes_per_cycle = v->l1_to_l0b_bytes_per_cycle;
     chip->kernel_start_ns =
         v->task_gap_ns + v->kernel_start_ns + v->vector_block_start_cycles * 1000 / v->clock_mhz;
+    chip->task_gap_ns = v->task_gap_ns;
     chip->call_ns = v->host_call_ns;
     chip->launch_ns = v->host_launch_ns;
     chip->synchronize_ns = v->host_synchronize_ns;

@@ -92,7 +92,9 @@ void Dispatcher::part_ended(Core &core)
     Launch &launch = *core.launch();
     uint32_t place = core.index;
     if (core.kind == vector_core)
-        place = (place - platform_.params().cube_cores) / std::max(1U, launch.parts_per_block - 1);
+        place -= platform_.params().cube_cores;
+    if (core.kind == vector_core && launch.parts_per_block > 2)
+        place /= launch.parts_per_block - 1;
     bool block_ended = true;
     for (uint32_t sub = 0; sub < launch.parts_per_block; sub++)
         block_ended = block_ended && !core_of(launch, place, sub).running();
