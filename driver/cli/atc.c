@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "driver/cli/cli.h"
 #include "driver/options/options.h"
@@ -66,6 +67,8 @@ static aclsim_status compile(const atc_flags *flags, aclsim_error *error)
     TRY(options_from_environment(&options, error));
     if (flags->soc_version)
         snprintf(options.soc, sizeof options.soc, "%s", flags->soc_version);
+    if (!strcasecmp(options.soc, "Ascend910")) /* the vendor's scripts use the family's name */
+        snprintf(options.soc, sizeof options.soc, "Ascend910A");
     options.overflow = OVERFLOW_CHIP_DEFAULT; /* a model does not depend on it */
     TRY(options_load_profile(&options, &profile, error));
     aclsim_status status = atc_singleop(flags, dev_profile_chip(profile), error);

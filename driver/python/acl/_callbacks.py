@@ -17,10 +17,12 @@ _queued: dict[int, tuple[Callback, Any]] = {}
 _exception_handlers: list[Any] = []  # never dropped: another thread may be inside an old one
 
 
-@_C_CALLBACK
-def _run(ticket: int) -> None:
+def _run_ticket(ticket: int) -> None:
     function, argument = _queued.pop(ticket)
     function(argument)
+
+
+_run = _C_CALLBACK(_run_ticket)
 
 
 def _address(c_function: Any) -> int | None:

@@ -19,7 +19,7 @@ def written(folder):
 def test_names_follow_the_signature(tmp_path):
     dynamic = add("float16", [-1, 4], shape_range=[[1, -1]])
     entries = [{"compile_flag": 1}, add(), dynamic, {**add(), "name": "my.add-1"}]
-    result = atc(tmp_path, entries, "--soc_version", "Ascend310", "--log=error")
+    result = atc(tmp_path, entries, "--soc_version", "Ascend910", "--log=error")
     lines = result.stdout.splitlines()
     assert result.returncode == 0
     assert lines[0].startswith("ATC start working now") and lines[-1].startswith("ATC run success")

@@ -201,6 +201,16 @@ def test_pow_and_softmax_with_default_attributes(tmp_path):
     assert_allclose(result.read(), np.exp(X) / np.exp(X).sum(1, keepdims=True), rtol=1e-5)
 
 
+def test_formats_stand_in_for_layout_attributes():
+    nchw, nhwc = 0, 1
+    image = np.arange(27, dtype=np.float16).reshape(1, 3, 3, 3)
+    weights = np.float16([[1, 0, 2], [0, 1, 0], [-1, 1, 1]])
+    inputs = [Tensor(image, layout=nhwc), Tensor(weights.reshape(3, 3, 1, 1), layout=nchw)]
+    result = Tensor(image, layout=nhwc)
+    ok(acl.op.compile_and_execute("Conv2D", *lists(inputs, [result]), 0, 0, 0, None, 0))
+    assert_array_equal(result.read(), image @ weights.T)
+
+
 @pytest.mark.parametrize("transposed", [False, True])
 def test_blas(transposed, tmp_path):
     rng = np.random.default_rng(1)
