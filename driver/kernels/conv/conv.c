@@ -12,7 +12,7 @@ aclsim_status conv_pad(planner *p, conv *c, int axes, const plan_tensor *fill, a
         int dim = axis + 1;
         int64_t pad = c->axes[axis].pad, reach = conv_reach(c, axis, view_dim(&c->y, dim));
         int64_t first = max_i64(-pad, 0), end = min_i64(reach - pad, shape.dims[dim]);
-        c->x = view_slice(c->x, dim, end > first ? first : 0, max_i64(end - first, 0), 1);
+        c->x = plan_slice(&c->x, dim, end > first ? first : 0, max_i64(end - first, 0), 1);
         before[axis] = max_i64(pad, 0);
         shape.dims[dim] = reach;
         c->axes[axis].pad = 0;
@@ -30,7 +30,7 @@ aclsim_status conv_pad(planner *p, conv *c, int axes, const plan_tensor *fill, a
         TRY(plan_fill(p, &c->x, 0, error));
     }
     for (int axis = 0; axis < axes; axis++)
-        inside = view_slice(inside, axis + 1, before[axis], view_dim(&image, axis + 1), 1);
+        inside = plan_slice(&inside, axis + 1, before[axis], view_dim(&image, axis + 1), 1);
     return shape_elements(&image.view.shape) ? plan_copy(p, &inside, &image, error) : ACLSIM_OK;
 }
 
@@ -39,7 +39,7 @@ static plan_tensor unfold_axis(const conv *c, plan_tensor x, int axis, int to)
 {
     int dim = axis + 1;
     int64_t stride = view_stride(&x, dim);
-    x = view_insert(view_slice(x, dim, 0, view_dim(&c->y, dim), c->axes[axis].stride), -1);
+    x = view_insert(plan_slice(&x, dim, 0, view_dim(&c->y, dim), c->axes[axis].stride), -1);
     x.view.shape.dims[x.view.shape.rank - 1] = view_dim(&c->filter, dim);
     x.view.strides[x.view.shape.rank - 1] = stride * c->axes[axis].dilation;
     return view_move(x, -1, to);
@@ -91,7 +91,7 @@ static bool skip_unused_pixels(conv *c, int axis)
     if (view_dim(&c->filter, dim) > 1 || c->axes[axis].pad != 0 ||
         conv_reach(c, axis, results) > view_dim(&c->x, dim))
         return false;
-    c->x = view_slice(c->x, dim, 0, results, c->axes[axis].stride);
+    c->x = plan_slice(&c->x, dim, 0, results, c->axes[axis].stride);
     c->axes[axis] = (conv_axis){1, 1, 0};
     return true;
 }

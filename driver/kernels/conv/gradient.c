@@ -16,7 +16,7 @@ static aclsim_status spread_out(planner *p, const conv *c, plan_tensor *spread, 
     TRY(shape_check(&shape, error));
     plan_tensor pixels = *spread = plan_temporary(p, c->y.view.type, &shape);
     for (int axis = 0; axis < conv_axes(c); axis++)
-        pixels = view_slice(pixels, axis + 1, 0, view_dim(&c->y, axis + 1), c->axes[axis].stride);
+        pixels = plan_slice(&pixels, axis + 1, 0, view_dim(&c->y, axis + 1), c->axes[axis].stride);
     TRY(plan_fill(p, spread, 0, error));
     return plan_copy(p, &pixels, &c->y, error);
 }
@@ -30,7 +30,7 @@ aclsim_status plan_conv_transposed(planner *p, const conv *c, aclsim_error *erro
     tensor_shape shape = filter.view.shape;
     for (int axis = 0; axis < conv_axes(c); axis++) {
         int64_t taps = shape.dims[axis + 1], dilation = c->axes[axis].dilation;
-        filter = view_slice(filter, axis + 1, taps - 1, taps, -1);
+        filter = plan_slice(&filter, axis + 1, taps - 1, taps, -1);
         other.axes[axis] = (conv_axis){1, dilation, (taps - 1) * dilation - c->axes[axis].pad};
     }
     other.filter = view_move(view_move(view_split(filter, 0, c->groups), -1, 1), 2, -1);

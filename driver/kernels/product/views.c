@@ -56,15 +56,6 @@ plan_tensor view_split(plan_tensor t, int dim, int64_t outer)
     return t;
 }
 
-plan_tensor view_slice(plan_tensor t, int dim, int64_t first, int64_t count, int64_t step)
-{
-    dim = resolve(&t, dim);
-    t.ref.offset += first * view_stride_bytes(&t, dim);
-    t.view.shape.dims[dim] = count;
-    t.view.strides[dim] *= count > 1 ? step : 1;
-    return t;
-}
-
 plan_tensor view_broadcast(plan_tensor t, const tensor_shape *shape)
 {
     while (t.view.shape.rank < shape->rank)

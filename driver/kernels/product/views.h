@@ -17,7 +17,6 @@ bool view_is_dense(const plan_tensor *t, int dim); /* its elements along `dim` a
 plan_tensor view_move(plan_tensor t, int from, int to); /* the others keep their order */
 plan_tensor view_insert(plan_tensor t, int dim); /* a dimension of 1, which ends up at `dim` */
 plan_tensor view_split(plan_tensor t, int dim, int64_t outer); /* into `outer` by the rest */
-plan_tensor view_slice(plan_tensor t, int dim, int64_t first, int64_t count, int64_t step);
 plan_tensor view_broadcast(plan_tensor t, const tensor_shape *shape);
 
 /* False, with nothing changed, if no strides give the same elements in that shape. */
