@@ -2,3 +2,4 @@ cli_sources += driver/cli/cli.c driver/cli/cli.h driver/cli/commands.def driver/
 cli_sources += driver/cli/asm.c driver/cli/chips.c driver/cli/toolkit.c
 cli_sources += driver/cli/atc.c driver/cli/atc.h driver/cli/atc_singleop.c
 cli_sources += driver/cli/recording.c driver/cli/recording.h driver/cli/report.c driver/cli/run.c
+cli_sources += driver/cli/input_shapes.c driver/cli/input_shapes.h
