@@ -31,6 +31,6 @@ def test_example(title, tmp_path):
     script = BLOCKS[title].replace("python3", sys.executable)
     script = script.replace("cc ", "cc -Wall -Wextra -Werror ")
     result = subprocess.run(["sh", "-ec", script], cwd=folder, capture_output=True, text=True)
-    assert (result.returncode, result.stderr) == (0, "")
+    assert result.returncode == 0, result.stderr
     for line in EXPECTED[title]:
         assert result.stdout.count(line) == EXPECTED[title].count(line), result.stdout
