@@ -18,7 +18,8 @@ EXTRA_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_DIST = LICENSE README.md bootstrap docs pyproject.toml
+EXTRA_DIST = LICENSE README.md bootstrap docs pyproject.toml setup.py \
+	driver/python/aclsim_toolkit/__init__.py
 .PHONY:
 
 # A program links its layer's list, which holds the layers below it too.

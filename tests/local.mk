@@ -23,4 +23,5 @@ include tests/driver/graph/local.mk
 include tests/driver/op/local.mk
 include tests/driver/python/local.mk
 include tests/system/local.mk
+include tests/clients/local.mk
 include tests/bench/local.mk

@@ -156,7 +156,8 @@ class _Call:
     def download(self, desc, address, size):
         acl, raw = self.acl, np.empty(size + 2 * _GUARD, np.uint8)
         self.check(acl.rt.memcpy(raw.ctypes.data, raw.size, address, raw.size, 2))
-        if (raw[:_GUARD] != _FILL).any() or (raw[-_GUARD:] != _FILL).any():
+        has_data = os.environ.get("ACLSIM_MODE") != "timing"
+        if has_data and ((raw[:_GUARD] != _FILL).any() or (raw[-_GUARD:] != _FILL).any()):
             raise AssertionError("the operator wrote outside its output")
         rank = acl.get_tensor_desc_num_dims(desc)
         shape = [acl.get_tensor_desc_dim(desc, i) for i in range(rank)]
