@@ -1,10 +1,9 @@
 """Convolutions against a sum over taps in NumPy."""
 
+import npu
 import numpy as np
 import pytest
 from driver.kernels.product.cases import assert_same, chip, exact, on_every_chip, sum_type, whole
-
-import npu
 
 
 class Case:
@@ -16,7 +15,11 @@ class Case:
 
         self.groups = rng.choice([3, 17, 70]) if depthwise else rng.choice([1, 1, 2, 3])
         inner, outer = (1, 1) if depthwise else rng.choice([1, 3, 16, 33], 2)
-        self.taps, self.strides, self.dilations = pick(1, 1, 2, 3, 3), pick(1, 1, 2, 3), pick(1, 1, 2)
+        self.taps, self.strides, self.dilations = (
+            pick(1, 1, 2, 3, 3),
+            pick(1, 1, 2, 3),
+            pick(1, 1, 2),
+        )
         self.pads = list(zip(pick(0, 0, 1, 4), pick(0, 0, 1, 3)))
         spare = pick(*{1: (0, 5, 700), 2: (0, 1, 6, 21), 3: (0, 1, 4)}[axes])
         self.reach = [(k - 1) * d + 1 for k, d in zip(self.taps, self.dilations)]
@@ -43,7 +46,9 @@ class Case:
 
     def forward(self, x, w):
         w = self.grouped(exact(w), 0)
-        y = sum(np.einsum("ngc...,goc->ngo...", v, w[tap]) for tap, v in self.windows(self.padded(x)))
+        y = sum(
+            np.einsum("ngc...,goc->ngo...", v, w[tap]) for tap, v in self.windows(self.padded(x))
+        )
         return y.reshape(len(x), -1, *y.shape[3:])
 
     def gradients(self, dy):
@@ -53,7 +58,9 @@ class Case:
             sums += np.einsum("ngo...,goc->ngc...", dy, w[tap])
             flat = (array.reshape(*array.shape[:3], -1) for array in (dy, pixels))
             dw[tap] = np.einsum("ngop,ngcp->goc", *flat)
-        cuts = [slice(before, before + size) for (before, _), size in zip(self.pads, self.x.shape[2:])]
+        cuts = [
+            slice(before, before + size) for (before, _), size in zip(self.pads, self.x.shape[2:])
+        ]
         return dx[(..., *cuts)], dw.reshape(self.w.shape)
 
 
@@ -129,7 +136,9 @@ def test_transposed_and_gradients(name, dtype):
         if axes > 1:
             got = run_op(f"Conv{axes}DBackpropInput", npu.const(dx.shape), case.w, dy, **case.attrs)
             assert_same(got, dx, dtype, case)
-            got = run_op(f"Conv{axes}DBackpropFilter", case.x, npu.const(dw.shape), dy, **case.attrs)
+            got = run_op(
+                f"Conv{axes}DBackpropFilter", case.x, npu.const(dw.shape), dy, **case.attrs
+            )
             assert_same(got, dw, dtype, case)
 
 
@@ -147,7 +156,9 @@ def test_zero_points(name):
         assert_same(got, case.forward(x, w), np.int32, case)
 
 
-@pytest.mark.parametrize(("x_shape", "y_shape"), [((0, 2, 3, 3),) * 2, ((1, 0, 3, 3), (1, 2, 3, 3))])
+@pytest.mark.parametrize(
+    ("x_shape", "y_shape"), [((0, 2, 3, 3),) * 2, ((1, 0, 3, 3), (1, 2, 3, 3))]
+)
 def test_empty_tensors(x_shape, y_shape):
     x, w = np.ones(x_shape, np.float16), np.ones((2, x_shape[1], 3, 3), np.float16)
     got = chip("split").run("Conv2D", x, w, np.full(2, 5, np.float16), pads=[1] * 4)

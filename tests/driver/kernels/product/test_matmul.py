@@ -1,10 +1,9 @@
 """Matrix products against NumPy."""
 
+import npu
 import numpy as np
 import pytest
 from driver.kernels.product.cases import assert_same, chip, exact, on_every_chip, sum_type, whole
-
-import npu
 
 SIZES = [0, 1, 2, 7, 16, 17, 33, 64, 97, 129, 257]
 TYPES = [np.float16, np.float32, np.int8, np.int32]
@@ -30,7 +29,8 @@ def test_seeded_shapes(name, dtype):
 
 @on_every_chip
 @pytest.mark.parametrize(
-    ("m", "k", "n"), [(1, 9001, 17), (30, 20000, 40), (7000, 70, 33), (20, 130, 9000), (530, 300, 790)]
+    ("m", "k", "n"),
+    [(1, 9001, 17), (30, 20000, 40), (7000, 70, 33), (20, 130, 9000), (530, 300, 790)],
 )
 def test_split_k_resident_factors_and_bands(name, m, k, n):
     rng = np.random.default_rng(2)
@@ -101,7 +101,13 @@ def test_zero_points(name):
     for left in ["u1", "i1"]:
         for right in ["u1", "i1"]:
             a, b = whole(rng, left, 2, 19, 300), whole(rng, right, 300, 21)
-            for za, zb in [(None, None), ((), ()), ((19,), None), (None, (21,)), ((2, 19, 1), (21,))]:
+            for za, zb in [
+                (None, None),
+                ((), ()),
+                ((19,), None),
+                (None, (21,)),
+                ((2, 19, 1), (21,)),
+            ]:
                 za = None if za is None else whole(rng, left, *za)
                 zb = None if zb is None else whole(rng, right, *zb)
                 rows = 0 if za is None else za[:, None] if za.ndim == 1 else za
