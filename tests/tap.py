@@ -19,6 +19,11 @@ def report_case(report):
             emit(f"# {line}")
 
 
+def pytest_addoption(parser):
+    """Assertions read this option of the terminal plug-in, which is off."""
+    parser.addoption("--verbosity", dest="verbose", type=int, default=0)
+
+
 def pytest_collectreport(report):
     if not report.passed:
         report_case(report)
