@@ -15,7 +15,7 @@
 /* C0: the elements in one block, which is the depth of a tile. */
 static inline int64_t cube_depth(int64_t type)
 {
-    return ACLSIM_BLOCK_BYTES / (int64_t)dtype_bytes(type);
+    return ACLSIM_BLOCK_BYTES / dtype_table[type].bytes;
 }
 
 /* Bytes from one row of accumulators to the next. */

@@ -46,8 +46,10 @@ static bool open_drain(sim_core *core, drain *d, int64_t src)
 {
     if (!CUBE_CHECK(core, d, rows, 0) || !CUBE_CHECK(core, d, cols, 0))
         return false;
-    if (d->type == ACLSIM_BF16 && !dtype_in_set(ACLSIM_BF16, core->params->cube_types))
-        return sim_raise(core, SIM_FAULT_UNSUPPORTED, "this chip's cube unit has no bfloat16");
+    if (d->type == ACLSIM_BF16 && !dtype_in_set(ACLSIM_BF16, core->params->cube_types)) {
+        sim_raise(core, SIM_FAULT_UNSUPPORTED, "this chip's cube unit has no bfloat16");
+        return false;
+    }
     d->row_bytes = d->cols * (int64_t)dtype_bytes(d->type);
     d->src = cube_span(core, SIM_L0C, src, d->rows * cube_sum_stride(d->cols), SIM_READ, "src");
     return d->src != NULL;

@@ -96,16 +96,36 @@ typedef struct lowered {
     op_tensor tensors[];
 } lowered;
 
-/* Library operators read layouts from attributes; an input's format stands in for a missing one. */
-static void imply_layout(lowered *out, const om_signature *signature, size_t input,
+/* Library operators read layouts from attributes; a tensor's format stands in for a missing one. */
+static void imply_layout(lowered *out, const om_signature *signature, size_t tensor,
                          const char *name)
 {
-    if (input >= signature->input_count || om_attrs_find(&signature->attrs, name))
+    if (tensor >= om_tensor_count(signature) || om_attrs_find(&signature->attrs, name))
         return;
-    const char *layout = om_format_name(signature->tensors[input].format);
-    if (strstr(layout, "HW") && (int)strlen(layout) == signature->tensors[input].shape.rank)
+    const char *layout = om_format_name(signature->tensors[tensor].format);
+    if (strstr(layout, "HW") && (int)strlen(layout) == signature->tensors[tensor].shape.rank)
         out->attrs[out->call.attr_count++] =
             (op_attr){name, OP_ATTR_STRING, strlen(layout), .string = layout};
+}
+
+static void imply_layouts(lowered *out, const om_signature *signature)
+{
+    /* By what follows "Conv2D" or "Conv3D": where the image and the filter are among the tensors.
+     */
+    static const struct {
+        const char *suffix;
+        size_t image, filter;
+    } convolutions[] = {
+        {"", 0, 1}, {"Transpose", 1, 2}, {"BackpropInput", 2, 1}, {"BackpropFilter", 0, 3}};
+    const char *type = signature->type;
+    bool convolves = !strncmp(type, "Conv2D", 6) || !strncmp(type, "Conv3D", 6);
+    size_t image = 0;
+    for (size_t i = 0; convolves && i < COUNT_OF(convolutions); i++)
+        if (!strcmp(type + 6, convolutions[i].suffix)) {
+            image = convolutions[i].image;
+            imply_layout(out, signature, convolutions[i].filter, "filter_format");
+        }
+    imply_layout(out, signature, image, "data_format");
 }
 
 static lowered *lower(const om_signature *signature)
@@ -138,9 +158,7 @@ static lowered *lower(const om_signature *signature)
                           .output_count = signature->output_count,
                           .attrs = out->attrs,
                           .attr_count = signature->attrs.count};
-    imply_layout(out, signature, 0, "data_format");
-    if (!strcmp(signature->type, "Conv2D"))
-        imply_layout(out, signature, 1, "filter_format");
+    imply_layouts(out, signature);
     return out;
 }
 

@@ -15,7 +15,7 @@ enum { X, FILTER, Y, BIAS, SIZES, X_ZERO, FILTER_ZERO, ROLES };
 /* Which input plays each role. SIZES, where there is one, holds the result's shape. */
 typedef struct conv_kind {
     int axes; /* 0 for any number */
-    int8_t inputs[ROLES];
+    int inputs[ROLES];
 } conv_kind;
 
 /* Where a tensor has its channels: after the first dimension, last, or (HWCN) both kinds last. */
@@ -75,7 +75,7 @@ static aclsim_status read_list(const op_call *call, const char *name, const read
 {
     const op_attr *attr = op_attr_find(call, name);
     size_t count = attr ? attr->count : 0, rank = (size_t)r->conv.x.view.shape.rank;
-    bool full = count == rank && (size_t)wanted == rank - 2;
+    bool full = attr && count == rank && (size_t)wanted == rank - 2;
     size_t first = !full ? 0 : r->formats[X] == CHANNELS_FIRST ? 2 : 1;
     if (count && (attr->kind != OP_ATTR_INTS || (count != 1 && count != (size_t)wanted && !full)))
         return set_error(error, ACLSIM_INVALID, "`%s` must be a list of %d integers", name, wanted);

@@ -82,7 +82,7 @@ struct cube_job {
 /* C0: the elements in one block. */
 static inline int64_t cube_unit(const cube_job *job)
 {
-    return ACLSIM_BLOCK_BYTES / (int64_t)dtype_bytes(job->type);
+    return ACLSIM_BLOCK_BYTES / dtype_table[job->type].bytes;
 }
 
 /* Blocks of L1 that `side` rows of A or columns of B take, for each block's worth of k. */

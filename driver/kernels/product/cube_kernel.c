@@ -145,7 +145,7 @@ static void store_through_ub(const emitter *e)
 {
     aclsim_builder *b = e->b;
     const cube_job *job = e->job;
-    int64_t size = (int64_t)dtype_bytes(job->result_type);
+    int64_t size = dtype_table[job->result_type].bytes;
     int64_t stride = round_up(e->t->cols * size, ACLSIM_BLOCK_BYTES);
     int64_t most = min_i64(e->chip->ub_bytes / e->ub.slots / stride, e->t->cut.rows);
     aclsim_value bytes = aclsim_mul(b, e->tile.cols, size);

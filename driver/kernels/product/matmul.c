@@ -122,12 +122,18 @@ static plan_tensor factor_of(const plan_call *call, int factor)
     return as_matrices(call->def, call->call, factor, call->inputs[factor].ref);
 }
 
+static bool is_known(const plan_tensor *scale, double value)
+{
+    return scale->view.constant && op_constant_float(&scale->view, 0) == value;
+}
+
 /* NULL if the scale is absent or known to be 1. */
 static const plan_tensor *scale_of(const plan_call *call, size_t index)
 {
-    const op_tensor *scale = op_input(call->call, index);
-    return scale && !(scale->constant && op_constant_float(scale, 0) == 1) ? &call->inputs[index]
-                                                                           : NULL;
+    if (!op_input(call->call, index))
+        return NULL;
+    const plan_tensor *scale = &call->inputs[index];
+    return is_known(scale, 1) ? NULL : scale;
 }
 
 static aclsim_status plan_matmul(planner *p, const plan_call *call, aclsim_error *error)
@@ -136,8 +142,7 @@ static aclsim_status plan_matmul(planner *p, const plan_call *call, aclsim_error
                              .relu = op_attr_int(call->call, "relu", 0) != 0};
     const plan_tensor *beta = scale_of(call, GEMM_BETA);
     plan_tensor bias;
-    if (op_input(call->call, GEMM_C) &&
-        !(beta && beta->view.constant && op_constant_float(&beta->view, 0) == 0)) {
+    if (op_input(call->call, GEMM_C) && !(beta && is_known(beta, 0))) {
         bias = as_result(call, call->inputs[GEMM_C]);
         ending.bias = &bias;
         ending.beta = beta;

@@ -44,7 +44,7 @@ typedef struct product {
 static aclsim_kernel *product_kernel(const product *p, bool split)
 {
     aclsim_builder *b = aclsim_builder_new("product", ACLSIM_ENGINE_CUBE);
-    int64_t size = (int64_t)dtype_bytes(p->type), half = round_down(p->k / 2, 32 / size);
+    int64_t size = dtype_table[p->type].bytes, half = round_down(p->k / 2, 32 / size);
     int64_t row_bytes = p->n * (int64_t)dtype_bytes(p->result);
     for (int i = 0; i < 2; i++) {
         int64_t side = i ? p->n : p->m, cols = p->transpose[i] == i ? p->k : side;
