@@ -8,10 +8,21 @@ tests_bench_operators_SOURCES = tests/bench/operators.c $(bench_sources)
 tests_bench_operators_CPPFLAGS = $(AM_CPPFLAGS) $(OPENBLAS_CFLAGS)
 tests_bench_operators_LDADD = driver/toolkit/libaclsim.so $(OPENBLAS_LIBS) $(SQLITE_LIBS) -lm
 
+bench_scripts += tests/bench/models.py
+
 EXTRA_PROGRAMS += $(bench_programs)
 EXTRA_DIST += $(bench_scripts)
 .PHONY: bench
+
+# The baselines come from PyPI, into a virtual environment in the build folder.
+EXTRA_DIST += tests/bench/requirements.txt
+BENCH_PYTHON = $(abs_builddir)/baselines/bin/python
+$(abs_builddir)/baselines/bin/python: tests/bench/requirements.txt
+	$(PYTHON) -m venv baselines
+	baselines/bin/pip install -q -r $(srcdir)/tests/bench/requirements.txt || { rm -rf baselines; exit 1; }
+
 bench: stage $(bench_programs)
 	@eval "$$(stage/bin/aclsim env)" && unset OPENBLAS_CORETYPE && export OPENBLAS_NUM_THREADS=1 && \
 	for program in $(bench_programs); do ./$$program || exit; done && \
-	for script in $(bench_scripts); do $(PYTHON) -B $(srcdir)/$$script || exit; done
+	$(MAKE) $(AM_MAKEFLAGS) -s $(BENCH_PYTHON) && PYTHONPATH=$$PYTHONPATH:$(abs_srcdir)/tests && \
+	for script in $(bench_scripts); do $(BENCH_PYTHON) -B $(abs_srcdir)/$$script || exit; done
