@@ -140,7 +140,7 @@ static int64_t choose_band(const search *s, const cube_tiling *t)
     double ratio = (double)(t->cols * s->taps) / (double)t->cut.held;
     int64_t band = (int64_t)ceil(sqrt((double)t->blocks * ratio));
     /* If B does not stay in L2, it comes again for each band: make those as few as L2 allows. */
-    int64_t depth_bytes = t->split_depth * s->size;
+    int64_t depth_bytes = max_i64(t->split_depth * s->size, 1);
     if ((double)depth_bytes * (double)(s->job->n * s->taps) > (double)s->chip->l2_bytes / 2)
         band =
             max_i64(band, min_i64(s->chip->l2_bytes / 4 / (t->cut.held * depth_bytes), t->blocks));
