@@ -33,7 +33,8 @@ hbm_latency_ns = 150  # guessed
 hbm_core_bytes_per_cycle = 60  # guessed
 
 l2_mib = 192  # published
-l2_usable_fraction = 0.9  # guessed
+l2_usable_fraction = 0.95  # guessed
+l2_imbalance = 0.3  # guessed
 l2_line_bytes = 512  # published
 l2_gb_per_s = 5500  # guessed
 l2_latency_cycles = 180  # guessed

@@ -3,10 +3,16 @@
 namespace soc
 {
 
+static int64_t usable_bytes(const profile_values &values)
+{
+    return scale(values.l2_mib << 20, values.l2_usable_fraction, PROFILE_DECIMAL_ONE);
+}
+
 Memory::Memory(const sc_core::sc_module_name &name, const profile_values &values,
                uint64_t address_bytes)
     : Module(name), values_(values), clock_(values.clock_mhz),
-      cache_(l2_new(scale(values.l2_mib << 20, values.l2_usable_fraction, PROFILE_DECIMAL_ONE),
+      cache_(l2_new(usable_bytes(values),
+                    scale(usable_bytes(values), values.l2_imbalance, PROFILE_DECIMAL_ONE),
                     values.l2_line_bytes, address_bytes),
              l2_free)
 {
@@ -35,16 +41,27 @@ Tick Memory::serve_cached(Transfer &transfer, bool write, Tick start)
     transfer.fetched_bytes = fetches ? scale(bytes, traffic.missed_lines, traffic.lines) : 0;
     transfer.hbm_bytes =
         ((fetches ? traffic.missed_lines : 0) + traffic.written_back_lines) * values_.l2_line_bytes;
-    transfer.latency = values_.l2_latency_cycles * ticks_per_cycle +
-                       (fetches ? clock_.from_ns(values_.hbm_latency_ns) : 0);
 
     // An atomic both reads and writes its lines.
     Tick served = l2_.serve(
         start, clock_.at_per_ns(transfer.atomic ? 2 * bytes : bytes, values_.l2_gb_per_s));
-    if (transfer.hbm_bytes == 0)
-        return served;
-    return std::max(
-        served, hbm_.serve(start, hbm_time(transfer.hbm_bytes, fetches ? traffic.missed_runs : 0)));
+    if (transfer.hbm_bytes)
+        served = std::max(served, hbm_.serve(start, hbm_time(transfer.hbm_bytes,
+                                                             fetches ? traffic.missed_bursts : 0)));
+
+    // A core that asks for what another is still fetching gets it no sooner than that one.
+    Fetch &fetch =
+        fetches_[(transfer.range.address * UINT64_C(0x9e3779b97f4a7c15) >> 32) % fetches_.size()];
+    bool joins = !write && fetch.address == transfer.range.address && fetch.served > start;
+    if (joins)
+        served = std::max(served, fetch.served);
+    else if (fetches)
+        fetch = {transfer.range.address,
+                 std::max(served, start + Clock::at_per_cycle(transfer.fetched_bytes,
+                                                              values_.hbm_core_bytes_per_cycle))};
+    transfer.latency = values_.l2_latency_cycles * ticks_per_cycle +
+                       (fetches || joins ? clock_.from_ns(values_.hbm_latency_ns) : 0);
+    return served;
 }
 
 void Memory::b_transport(tlm::tlm_generic_payload &payload, sc_core::sc_time &delay)

@@ -9,6 +9,7 @@
 #ifndef DEVICES_SOC_MEMORY_H
 #define DEVICES_SOC_MEMORY_H
 
+#include <array>
 #include <memory>
 
 #include "devices/soc/context.h"
@@ -79,6 +80,12 @@ private:
     Clock clock_;
     std::unique_ptr<l2_cache, void (*)(l2_cache *)> cache_;
     Server l2_, hbm_;
+
+    struct Fetch {
+        uint64_t address;
+        Tick served;
+    };
+    std::array<Fetch, 4096> fetches_{}; // the latest misses, by a hash of their address
 };
 
 // A module with a socket to Memory.

@@ -78,6 +78,28 @@ static void l2_holds_what_earlier_kernels_used_last(void **state)
     rig_close(chip);
 }
 
+static void an_unbalanced_l2_loses_hits_gradually(void **state)
+{
+    (void)state;
+    /* The eight slices hold 72, 88, ... 184 KiB, and each gets an eighth of the data. */
+    rig *chip = rig_open(DEV_MODE_TIMING, "l2_imbalance=0.5");
+    rig_run(chip, 1, READ_KIB(0, 512));
+    assert_int_equal(rig_run(chip, 1, READ_KIB(0, 512))->hbm_bytes, 0);
+    rig_run(chip, 1, READ_KIB(0, 1024));
+    assert_int_equal(rig_run(chip, 1, READ_KIB(0, 1024))->hbm_bytes, 4 * 128 << 10);
+    rig_close(chip);
+}
+
+static void a_hit_waits_for_the_miss_before_it(void **state)
+{
+    (void)state;
+    rig *chip = rig_open(DEV_MODE_TIMING, "");
+    const trace_kernel_stats *stats = rig_run(chip, 2, LOAD);
+    assert_int_equal(stats->hbm_bytes, 65536);
+    assert_int_equal(stats->core_cycles[0], (1 + 10 + 1024 + 150) + (1 + 1024 + 150));
+    rig_close(chip);
+}
+
 static void dirty_lines_are_written_back_when_they_leave(void **state)
 {
     (void)state;
@@ -109,10 +131,10 @@ static void host_copies_and_unmapping_evict(void **state)
 static void ranges_touch_just_their_lines(void **state)
 {
     (void)state;
-    l2_cache *cache = l2_new(1 << 20, 512, 1 << 30);
+    l2_cache *cache = l2_new(1 << 20, 0, 512, 1 << 30);
     l2_traffic down = l2_access(cache, &(sim_range){8192, 600, 3, -4096, 1, 0}, false);
     assert_int_equal(down.missed_lines, 6);
-    assert_int_equal(down.missed_runs, 3);
+    assert_int_equal(down.missed_bursts, 3);
     assert_int_equal(l2_access(cache, &(sim_range){0, 9216, 1, 0, 1, 0}, false).missed_lines,
                      18 - 6);
     assert_int_equal(l2_access(cache, &(sim_range){65536, 4, 1000, 0, 1000, 0}, false).lines, 1);
@@ -132,6 +154,8 @@ int main(void)
         cmocka_unit_test(short_bursts_cost_more),
         cmocka_unit_test(misaligned_bursts_cost_more),
         cmocka_unit_test(l2_holds_what_earlier_kernels_used_last),
+        cmocka_unit_test(an_unbalanced_l2_loses_hits_gradually),
+        cmocka_unit_test(a_hit_waits_for_the_miss_before_it),
         cmocka_unit_test(dirty_lines_are_written_back_when_they_leave),
         cmocka_unit_test(host_copies_and_unmapping_evict),
         cmocka_unit_test(ranges_touch_just_their_lines),

@@ -12,6 +12,7 @@ hbm_latency_ns = 100
 hbm_core_bytes_per_cycle = 64
 l2_mib = 1
 l2_usable_fraction = 1
+l2_imbalance = 0
 l2_gb_per_s = 1024
 l2_latency_cycles = 50
 gm_to_ub_bytes_per_cycle = 128
