@@ -8,7 +8,7 @@ common_flags = -Wall -Wextra -Wshadow $(WERROR) $(SANITIZE_FLAGS) -pthread -ffp-
 	-fPIC -fno-math-errno -fno-semantic-interposition
 AM_CFLAGS = -std=c11 $(common_flags) -Wmissing-prototypes -Wvla
 AM_CXXFLAGS = -std=c++17 $(common_flags)
-AM_LDFLAGS = $(SANITIZE_FLAGS) -pthread
+AM_LDFLAGS = $(SANITIZE_FLAGS) -pthread -Wl,-u,sc_main
 
 noinst_LIBRARIES =
 noinst_PROGRAMS =
@@ -26,7 +26,7 @@ EXTRA_DIST = LICENSE README.md bootstrap docs pyproject.toml setup.py \
 isa_libs = isa/libisa.a -lm
 traces_libs = traces/libtraces.a $(isa_libs) $(SQLITE_LIBS) $(JANSSON_LIBS)
 sim_libs = sim/libsim.a $(traces_libs)
-devices_libs = -Wl,-u,sc_main devices/libdevices.a $(sim_libs) $(SYSTEMC_LIBS) -lstdc++
+devices_libs = devices/libdevices.a $(sim_libs) $(SYSTEMC_LIBS) -lstdc++
 driver_libs = driver/libdriver.a $(devices_libs) -ldl
 
 include isa/local.mk

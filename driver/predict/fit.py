@@ -78,10 +78,14 @@ class Simulator:
         writer = csv.DictWriter(table, list(rows[0]))
         writer.writeheader()
         writer.writerows(rows)
-        changed = Simulator(self.program, self.overrides + [f"{k}={v:g}" for k, v in values.items()])
+        changed = Simulator(
+            self.program, self.overrides + [f"{k}={v:g}" for k, v in values.items()]
+        )
         output = changed.run("predict", "--threads=1", "/dev/stdin", table=table.getvalue())
         results = csv.DictReader(io.StringIO(output))
-        return np.log([float(r["simulated_us"] or "nan") / float(r["duration_us"]) for r in results])
+        return np.log(
+            [float(r["simulated_us"] or "nan") / float(r["duration_us"]) for r in results]
+        )
 
 
 def legal(key: str, value: float) -> float:
@@ -115,21 +119,27 @@ def best_step(errors: Vector, slopes: Vector, weights: Vector, drift: Vector) ->
     return np.clip(step, -0.8, 0.8)
 
 
-def fit(sim: Simulator, rows: list[Row], weights: Vector, start: dict[str, float], rounds: int) -> dict[str, float]:
+def fit(
+    sim: Simulator, rows: list[Row], weights: Vector, start: dict[str, float], rounds: int
+) -> dict[str, float]:
     """Gauss-Newton on the keys' logarithms: a round costs one run for each key, and two more."""
     values, errors = start, sim.log_errors(rows, start)
     print(f"start: loss {loss(errors, weights):.4f}", file=sys.stderr)
     for number in range(rounds):
         columns = []
         for key, value in values.items():
-            probe = legal(key, value * math.exp(-PROBE if (number % 2 or key.endswith(SHARES)) else PROBE))
+            probe = legal(
+                key, value * math.exp(-PROBE if (number % 2 or key.endswith(SHARES)) else PROBE)
+            )
             probe = probe if probe != value else value + 1
             change = sim.log_errors(rows, {**values, key: probe}) - errors
             columns.append(np.nan_to_num(change) / math.log(probe / value))
         drift = np.log([values[key] / start[key] for key in values])
         step = best_step(np.nan_to_num(errors), np.array(columns).T, weights, drift)
         for length in (1, 0.4):
-            trial = {k: legal(k, v * math.exp(length * s)) for (k, v), s in zip(values.items(), step)}
+            trial = {
+                k: legal(k, v * math.exp(length * s)) for (k, v), s in zip(values.items(), step)
+            }
             trial_errors = sim.log_errors(rows, trial)
             if loss(trial_errors, weights) < loss(errors, weights):
                 values, errors = trial, trial_errors
@@ -151,7 +161,9 @@ def report(sim: Simulator, rows: list[Row]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("table")
     parser.add_argument("--report", action="store_true", help="print the errors, and fit nothing")
     parser.add_argument("--soc", help="the chips whose rows to fit, with commas")
@@ -171,7 +183,11 @@ def main() -> None:
     if not args.soc or not args.keys:
         parser.error("give --soc and --keys, or --report")
     socs = args.soc.split(",")
-    rows = [r for r in rows if r["soc"] in socs and not is_held_out(r) and float(r["duration_us"]) <= args.max_us]
+    rows = [
+        r
+        for r in rows
+        if r["soc"] in socs and not is_held_out(r) and float(r["duration_us"]) <= args.max_us
+    ]
     if not rows:
         parser.error(f"the table has no rows to fit for {args.soc}")
     profile = sim.profile(socs[0])

@@ -16,7 +16,7 @@ EXTRA_DIST += $(bench_scripts)
 
 # The baselines come from PyPI, into a virtual environment in the build folder.
 EXTRA_DIST += tests/bench/requirements.txt
-BENCH_PYTHON = $(abs_builddir)/baselines/bin/python
+bench_python = $(abs_builddir)/baselines/bin/python
 $(abs_builddir)/baselines/bin/python: tests/bench/requirements.txt
 	$(PYTHON) -m venv baselines
 	baselines/bin/pip install -q -r $(srcdir)/tests/bench/requirements.txt || { rm -rf baselines; exit 1; }
@@ -24,5 +24,5 @@ $(abs_builddir)/baselines/bin/python: tests/bench/requirements.txt
 bench: stage $(bench_programs)
 	@eval "$$(stage/bin/aclsim env)" && unset OPENBLAS_CORETYPE && export OPENBLAS_NUM_THREADS=1 && \
 	for program in $(bench_programs); do ./$$program || exit; done && \
-	$(MAKE) $(AM_MAKEFLAGS) -s $(BENCH_PYTHON) && PYTHONPATH=$$PYTHONPATH:$(abs_srcdir)/tests && \
-	for script in $(bench_scripts); do $(BENCH_PYTHON) -B $(abs_srcdir)/$$script || exit; done
+	$(MAKE) $(AM_MAKEFLAGS) -s $(bench_python) && PYTHONPATH=$$PYTHONPATH:$(abs_srcdir)/tests && \
+	for script in $(bench_scripts); do $(bench_python) -B $(abs_srcdir)/$$script || exit; done

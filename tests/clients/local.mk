@@ -2,12 +2,12 @@
 EXTRA_DIST += tests/clients/public_models.py tests/clients/requirements.txt \
 	tests/clients/test_models.py
 
-CLIENT_PYTHON = $(abs_builddir)/clients/bin/python
+client_python = $(abs_builddir)/clients/bin/python
 $(abs_builddir)/clients/bin/python: tests/clients/requirements.txt
 	$(PYTHON) -m venv clients
 	clients/bin/pip install -q -r $(srcdir)/tests/clients/requirements.txt || { rm -rf clients; exit 1; }
 
 .PHONY: check-clients
-check-clients: stage $(CLIENT_PYTHON)
+check-clients: stage $(client_python)
 	eval "$$(stage/bin/aclsim env)" && \
-	$(CLIENT_PYTHON) -B -m pytest -p no:cacheprovider -q -rP $(srcdir)/tests/clients
+	$(client_python) -B -m pytest -p no:cacheprovider -q -rP $(srcdir)/tests/clients
