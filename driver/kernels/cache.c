@@ -56,7 +56,7 @@ static bool put_view(signature *s, const op_tensor *tensor)
 static bool sign(signature *s, const dev_chip *chip, const op_call *call)
 {
     s->size = 0;
-    put(s, &chip->split, offsetof(dev_chip, max_streams) - offsetof(dev_chip, split));
+    put(s, &chip->split, sizeof *chip - offsetof(dev_chip, split));
     put(s, call->type, strlen(call->type) + 1);
     put_pair(s, (int64_t)call->input_count, (int64_t)call->output_count);
     for (size_t i = 0; i < call->input_count; i++) {

@@ -29,7 +29,7 @@ static bool same_node(const expr_node *a, const expr_node *b)
            a->type == b->type && a->bits == b->bits && !memcmp(a->args, b->args, sizeof a->args);
 }
 
-static ex add_node(expr *e, expr_node node)
+ex expr_add_node(expr *e, expr_node node)
 {
     int id = 0;
     while (id < e->node_count && !same_node(&e->nodes[id], &node))
@@ -43,12 +43,12 @@ static ex add_node(expr *e, expr_node node)
 
 static ex add_leaf(expr *e, expr_kind kind, aclsim_dtype type, int mode, uint64_t bits)
 {
-    return add_node(e, (expr_node){kind, 0, mode, type, {NONE, NONE, NONE}, {bits}});
+    return expr_add_node(e, (expr_node){kind, 0, mode, type, {NONE, NONE, NONE}, {bits}});
 }
 
 static ex add_unary(expr_kind kind, aclsim_opcode opcode, int mode, aclsim_dtype type, ex x)
 {
-    return add_node(x.owner, (expr_node){kind, opcode, mode, type, {x.node, NONE, NONE}, {0}});
+    return expr_add_node(x.owner, (expr_node){kind, opcode, mode, type, {x.node, NONE, NONE}, {0}});
 }
 
 static const expr_node *node_of(ex x)
@@ -204,7 +204,7 @@ static ex add_lanes(aclsim_opcode opcode, int mode, aclsim_dtype type, const ex 
     expr_node node = {EXPR_LANES, opcode, mode, type, {NONE, NONE, NONE}, {0}};
     for (int i = 0; i < count; i++)
         node.args[i] = (int16_t)args[i].node;
-    return add_node(args[0].owner, node);
+    return expr_add_node(args[0].owner, node);
 }
 
 /* Only an instruction's second operand can be a scalar. */
@@ -273,13 +273,13 @@ ex ex_choose(ex pick, ex x, ex y)
 ex ex_library_unary(long double (*function)(long double), ex x)
 {
     expr_node node = {EXPR_LIBRARY, 0, 0, ACLSIM_F64, {x.node, NONE, NONE}, {.unary = function}};
-    return add_node(x.owner, node);
+    return expr_add_node(x.owner, node);
 }
 
 ex ex_library_binary(long double (*function)(long double, long double), ex x, ex y)
 {
     expr_node node = {EXPR_LIBRARY, 0, 0, ACLSIM_F64, {x.node, y.node, NONE}, {.binary = function}};
-    return add_node(x.owner, node);
+    return expr_add_node(x.owner, node);
 }
 
 /* ---- Along the reduced axes ---- */

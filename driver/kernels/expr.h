@@ -10,7 +10,7 @@
  *
  * Inputs are any strided views that broadcast to the expression's shape. It becomes one tiled,
  * double-buffered kernel, or several if the reduced axes do not fit the unified buffer. One that
- * needs an operation the vector unit lacks (float64, 64-bit arithmetic) runs on the AI CPU.
+ * needs an operation the vector unit lacks (float64, 64-bit division) runs on the AI CPU.
  * The first mistake is remembered, and expr_plan reports it.
  */
 #ifndef DRIVER_KERNELS_EXPR_H
@@ -30,6 +30,8 @@ typedef enum expr_kind {
     EXPR_LANES,    /* the vector instruction `opcode`; `mode` is its rounding or condition */
     EXPR_REDUCE,   /* by `opcode`, over the reduced axes */
     EXPR_SCAN,     /* running sums along the one reduced axis */
+    EXPR_HALF,     /* of a 64-bit value: the upper one if `mode` is 1 */
+    EXPR_JOIN,     /* a lower and an upper half */
     EXPR_LIBRARY   /* a function of float64 values, on the AI CPU */
 } expr_kind;
 
@@ -72,6 +74,9 @@ void expr_output(const plan_tensor *tensor, ex value);
 
 /* Adds the steps, and uses the expression up. */
 aclsim_status expr_plan(planner *p, expr *e, aclsim_error *error);
+
+/* For passes over expressions; operators use the functions below. */
+ex expr_add_node(expr *e, expr_node node);
 
 /* ---- Leaves ---- */
 

@@ -29,6 +29,7 @@ driver_libdriver_a_SOURCES += \
 	driver/kernels/vector/compute.c \
 	driver/kernels/vector/interpret.c \
 	driver/kernels/vector/lower.c \
+	driver/kernels/vector/narrow.c \
 	driver/kernels/vector/pipeline.c \
 	driver/kernels/vector/rearrange.c \
 	driver/kernels/vector/simplify.c \

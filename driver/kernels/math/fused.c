@@ -188,10 +188,9 @@ static bool runs_as_kernel(const op_call *call)
     if (build_chain(call, places, &(plan_ref){PLAN_OUTPUT, 0, 0}, &e, NULL) != ACLSIM_OK ||
         e.mistake)
         return false;
-    for (int n = 0; n < e.node_count; n++)
-        if (!vector_unit_has(&e, &e.nodes[n]))
-            return false;
-    return true;
+    expr narrowed;
+    expr_prune(&e);
+    return expr_narrow(&e, &narrowed);
 }
 
 bool fusion_describe(const op_tensor *inputs, size_t input_count, const fusion_step *steps,

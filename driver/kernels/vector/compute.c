@@ -84,6 +84,12 @@ static void emit_step(vector_emitter *v, const tile_program *program, const tile
     case STEP_LANES:
         emit_lanes(v, step, dst, src, count);
         break;
+    case STEP_HALF:
+        emit_half(v, dst, src[0], step->mode, count);
+        break;
+    case STEP_JOIN:
+        emit_join(v, dst, src[0], src[1], count);
+        break;
     case STEP_SPREAD:
         emit_spread(v, box_around(step->type, extent, axes, axes & ~from), dst, src[0]);
         break;

@@ -151,7 +151,10 @@ static int lower_lanes(lowering *l, const expr_node *node)
 {
     const expr_node *nodes = l->program->e->nodes;
     int args[STEP_SOURCES] = {node->args[0], node->args[1], node->args[2], NONE};
-    tile_step step = new_step(STEP_LANES, node->type, 0, NONE);
+    step_kind kind = node->kind == EXPR_HALF   ? STEP_HALF
+                     : node->kind == EXPR_JOIN ? STEP_JOIN
+                                               : STEP_LANES;
+    tile_step step = new_step(kind, node->type, 0, NONE);
     step.opcode = node->opcode;
     step.mode = node->mode;
     step.source_type = nodes[args[0]].type;

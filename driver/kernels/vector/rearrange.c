@@ -70,6 +70,24 @@ void emit_transpose(vector_emitter *v, aclsim_dtype type, aclsim_value dst, acls
         transpose(v, type, dst, rows, src, cols, rows, cols);
 }
 
+void emit_half(vector_emitter *v, aclsim_value dst, aclsim_value src, int half, int64_t count)
+{
+    int64_t pitch = round_up(count, BLOCK_WORDS);
+    aclsim_value halves = scratch(v, 2 * pitch * WORD);
+    transpose(v, ACLSIM_U32, halves, pitch, src, 2, count, 2);
+    emit_copy(v, dst, halves + half * pitch * WORD, count * WORD);
+}
+
+void emit_join(vector_emitter *v, aclsim_value dst, aclsim_value low, aclsim_value high,
+               int64_t count)
+{
+    int64_t pitch = round_up(count, BLOCK_WORDS);
+    aclsim_value halves = scratch(v, 2 * pitch * WORD);
+    emit_copy(v, halves, low, count * WORD);
+    emit_copy(v, halves + pitch * WORD, high, count * WORD);
+    transpose(v, ACLSIM_U32, dst, 2, halves, pitch, 2, count);
+}
+
 void emit_fill(vector_emitter *v, aclsim_dtype type, aclsim_value dst, uint64_t bits, int64_t count)
 {
     int64_t size = (int64_t)dtype_bytes(type);

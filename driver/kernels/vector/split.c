@@ -180,6 +180,8 @@ static aclsim_status plan_simplified(planner *p, expr *e, split_work *work, acls
             return plan_outputs(p, e, whole, error);
         }
     }
+    if (!on_vector_unit && expr_narrow(e, &work->part))
+        return plan_expression(p, &work->part, error);
     if (!on_vector_unit)
         return crossing < 0 ? expr_plan_on_cpu(p, e, error)
                             : split_on_cpu(p, e, crossing, &work->part, error);

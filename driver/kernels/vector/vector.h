@@ -3,6 +3,7 @@
  *
  *   split.c      decides how many kernels an expression takes, and where they run
  *   simplify.c   drops dead nodes and merges axes
+ *   narrow.c     rewrites 64-bit integer operations as 32-bit ones
  *   tiling.c     chooses the tile, a box of the expression's shape
  *   lower.c      turns nodes into steps on one tile, and gives each a place in the unified buffer
  *   compute.c    emits a step's vector instructions; rearrange.c those that cross lanes
@@ -46,6 +47,9 @@ void expr_simplify(expr *e);
 
 bool vector_unit_has(const expr *e, const expr_node *node);
 
+/* Gives an equal expression that the vector unit can run, or false. */
+bool expr_narrow(const expr *e, expr *result);
+
 /* For an expression in which only the last node crosses lanes, or none. */
 aclsim_status expr_plan_on_cpu(planner *p, const expr *e, aclsim_error *error);
 
@@ -74,7 +78,9 @@ typedef enum step_kind {
     STEP_FILL,      /* with `bits` */
     STEP_INDEX,     /* along `axis` */
     STEP_COPY,
-    STEP_LANES,  /* `opcode`, with `mode`, and `bits` if it takes a scalar */
+    STEP_LANES, /* `opcode`, with `mode`, and `bits` if it takes a scalar */
+    STEP_HALF,  /* the upper one if `mode` is 1 */
+    STEP_JOIN,
     STEP_SPREAD, /* along adjacent axes that the source lacks */
     STEP_FOLD,   /* by `opcode`, along adjacent axes that the result lacks */
     STEP_SCAN
@@ -189,6 +195,11 @@ void emit_fill(vector_emitter *v, aclsim_dtype type, aclsim_value dst, uint64_t 
                int64_t count);
 void emit_transpose(vector_emitter *v, aclsim_dtype type, aclsim_value dst, aclsim_value src,
                     int64_t rows, int64_t cols);
+
+/* Between 64-bit elements and their 32-bit halves. */
+void emit_half(vector_emitter *v, aclsim_value dst, aclsim_value src, int half, int64_t count);
+void emit_join(vector_emitter *v, aclsim_value dst, aclsim_value low, aclsim_value high,
+               int64_t count);
 
 /* From [outer, 1, inner] to the box; the reverse; and running sums along `length`. */
 void emit_spread(vector_emitter *v, ub_box box, aclsim_value dst, aclsim_value src);

@@ -140,7 +140,7 @@ def test_float_arithmetic_is_exact(dtype):
 def test_integer_arithmetic_wraps(dtype):
     rng = np.random.default_rng(4)
     x, y = integers(rng, dtype, (9, 1)), integers(rng, dtype, 21)
-    y[:4] = [0, 1, 7, x[0, 0]]
+    y[:5] = [0, 1, 7, x[0, 0], x[1, 0] ^ x.dtype.type(1)]
     for op, formula in (EXACT | INTEGER_ONLY).items():
         np.testing.assert_array_equal(run(op, x, y), formula(x, y), op)
     distances = np.arange(8 * x.itemsize + 2).astype(dtype)

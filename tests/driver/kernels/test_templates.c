@@ -161,16 +161,16 @@ static unsigned some_axes(void)
     return (unsigned)below(1 << shape.rank);
 }
 
-static aclsim_dtype some_type(bool wide_too)
+static aclsim_dtype some_type(void)
 {
     static const aclsim_dtype types[] = {ACLSIM_F16, ACLSIM_F32, ACLSIM_BF16,
                                          ACLSIM_I8,  ACLSIM_I32, ACLSIM_I64};
-    return types[below(COUNT_OF(types) - !wide_too)];
+    return types[below(COUNT_OF(types))];
 }
 
 static void copy_case(void)
 {
-    aclsim_dtype from = some_type(true), to = below(2) ? from : some_type(true);
+    aclsim_dtype from = some_type(), to = below(2) ? from : some_type();
     const double *x = make_input(0, from, 0);
     memcpy(make_tensor(1, to, 0)->values, x, elements * sizeof *x);
     check("Cast", 1, NULL, 0, 0);
@@ -178,7 +178,7 @@ static void copy_case(void)
 
 static void fill_case(void)
 {
-    aclsim_dtype type = some_type(true);
+    aclsim_dtype type = some_type();
     make_input(0, type, 0);
     double *y = make_tensor(1, type, 0)->values;
     for (int64_t i = 0; i < elements; i++)
@@ -188,7 +188,7 @@ static void fill_case(void)
 
 static void broadcast_case(void)
 {
-    aclsim_dtype type = some_type(false);
+    aclsim_dtype type = some_type();
     unsigned unit_axes = some_axes();
     const double *a = make_input(0, type, unit_axes),
                  *b = make_input(1, type, some_axes() & ~unit_axes);
@@ -336,7 +336,7 @@ static void test_fusion_refuses_what_is_no_vector_kernel(void **state)
     wide.type = ACLSIM_I64;
     assert_true(fusion_accepts(&(op_call){"Gelu", &half, 1, NULL, 1, NULL, 0}));
     assert_true(fusion_accepts(&(op_call){"Cast", &wide, 1, &half, 1, NULL, 0}));
-    assert_false(fusion_accepts(&(op_call){"Abs", &wide, 1, NULL, 1, NULL, 0}));
+    assert_false(fusion_accepts(&(op_call){"Div", (op_tensor[]){wide, wide}, 2, NULL, 1, NULL, 0}));
     assert_false(fusion_accepts(&(op_call){"SoftmaxV2", &half, 1, NULL, 1, NULL, 0}));
     fusion_attrs fused;
     fusion_step takes_itself = {"Abs", NULL, 0, (int64_t[]){1}, 1, ACLSIM_F16};
