@@ -1,6 +1,7 @@
 /* Building expressions. Equal nodes are shared. */
 #include "driver/kernels/expr.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "isa/numbers/formats.h"
@@ -191,6 +192,7 @@ static void unify(ex *operands, int count)
     ex model = operands[0];
     for (int i = 1; i < count && !model.owner; i++)
         model = operands[i];
+    assert(model.owner);
     for (int i = 0; i < count; i++) {
         if (!operands[i].owner)
             operands[i] = ex_constant(model.owner, ex_type(model), operands[i].number);

@@ -37,7 +37,7 @@ typedef enum expr_kind {
 
 typedef struct expr_node {
     uint8_t kind, opcode, mode;
-    int8_t type;
+    uint8_t type;    /* an aclsim_dtype */
     int16_t args[3]; /* earlier nodes, or -1 */
     union {
         uint64_t bits;

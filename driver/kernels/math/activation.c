@@ -110,9 +110,9 @@ static ex shrink(const operands *o)
                      ex_select(ex_is(x, GT, bound), ex_sub(x, bias), 0));
 }
 
-static aclsim_status
-check_approximation(const op_call *call, aclsim_dtype *type,
-                    aclsim_error *error) // NOLINT(readability-non-const-parameter)
+// NOLINTNEXTLINE(readability-non-const-parameter): other checks change the type
+static aclsim_status check_approximation(const op_call *call, aclsim_dtype *type,
+                                         aclsim_error *error)
 {
     (void)type;
     const char *form = op_attr_string(call, "approximate", "none");

@@ -47,9 +47,9 @@ static aclsim_value advance(aclsim_builder *b, aclsim_value base, aclsim_value i
 
 void emit_copy(vector_emitter *v, aclsim_value dst, aclsim_value src, int64_t bytes)
 {
-    aclsim_dtype type = bytes % WORD ? unsigned_type(bytes) : ACLSIM_U32;
-    EMIT_AFTER(v, vcopy, .type = type, .dst = dst, .src = src,
-               .count = bytes / (int64_t)dtype_bytes(type));
+    int64_t size = bytes % 2 ? 1 : bytes % WORD ? 2 : WORD;
+    EMIT_AFTER(v, vcopy, .type = unsigned_type(size), .dst = dst, .src = src,
+               .count = bytes / size);
 }
 
 /* Strides are in elements. */

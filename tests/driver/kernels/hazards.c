@@ -23,6 +23,12 @@ static struct {
 static byte_history ub[HAZARDS_UB_BYTES];
 static uint32_t launch, written_in[HAZARDS_GM_BYTES];
 
+static void forget_core(void)
+{
+    memset(ub, 0, core.ub_used * sizeof *ub);
+    memset(&core, 0, sizeof core);
+}
+
 static void touch_ub(const sim_event *event, uint64_t address, sim_access access)
 {
     byte_history *byte = &ub[address];
@@ -90,14 +96,14 @@ static void on_sync(void *context, uint32_t part, const sim_event *event)
         core.raised--;
     } else {
         assert_int_equal(core.raised, 0);
-        memset(ub, 0, core.ub_used * sizeof *ub);
-        memset(&core, 0, sizeof core);
+        forget_core();
     }
 }
 
 const sim_observer *hazards_watch(void)
 {
     static const sim_observer observer = {on_access, on_sync, NULL};
+    forget_core();
     launch++;
     return &observer;
 }

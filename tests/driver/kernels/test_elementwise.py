@@ -2,9 +2,10 @@
 
 import math
 
-import npu
 import numpy as np
 import pytest
+
+import npu
 
 INTEGERS = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"]
 SPECIAL = [0.0, -0.0, 1, -1, 0.5, -0.5, 2, -2, 3, -3, np.inf, -np.inf, np.nan]

@@ -1,8 +1,9 @@
 """Reductions, softmax, running sums and norms against NumPy, over seeded shapes and chips."""
 
-import npu
 import numpy as np
 import pytest
+
+import npu
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 

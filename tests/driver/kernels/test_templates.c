@@ -75,11 +75,10 @@ static tensor *make_tensor(int index, aclsim_dtype type, unsigned unit_axes)
 {
     tensor *t = &tensors[index];
     t->view = (op_tensor){.type = type, .shape = shape};
-    int order[SHAPE_MAX_RANK];
+    int order[SHAPE_MAX_RANK] = {0};
     bool permuted = below(3) == 0, plain = below(2);
     for (int i = 0; i < shape.rank; i++) {
         int other = permuted ? (int)below(i + 1) : i;
-        order[i] = i;
         order[i] = order[other];
         order[other] = i;
     }
