@@ -1,7 +1,7 @@
 AC_PREREQ([2.69])
 AC_INIT([aclsim], [0.1.0])
 AC_CONFIG_SRCDIR([isa/table.c])
-AC_CONFIG_AUX_DIR([build-aux/autotools])
+AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])

@@ -1,5 +1,5 @@
 # cmocka programs and Python scripts both speak TAP, so the summary counts single cases.
-tap_driver = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/autotools/tap-driver.sh
+tap_driver = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 LOG_DRIVER = $(tap_driver)
 TEST_EXTENSIONS = .py
 PY_LOG_DRIVER = $(tap_driver)
