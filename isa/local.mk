@@ -4,6 +4,7 @@ isa_libisa_a_SOURCES = \
 	isa/base/dtype.c isa/base/dtype.h \
 	isa/base/error.c isa/base/error.h \
 	isa/base/file.c isa/base/file.h \
+	isa/base/npy.c isa/base/npy.h \
 	isa/base/shape.c isa/base/shape.h \
 	isa/asm/assemble.c isa/asm/assemble.h \
 	isa/asm/disassemble.c isa/asm/disassemble.h \
