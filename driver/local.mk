@@ -9,6 +9,7 @@ include driver/runtime/local.mk
 include driver/kernels/local.mk
 include driver/kernels/product/local.mk
 include driver/kernels/conv/local.mk
+include driver/kernels/move/local.mk
 include driver/graph/local.mk
 include driver/acl/local.mk
 include driver/acl/op/local.mk
