@@ -41,6 +41,7 @@ void batch_free(trace_batch *batch)
     for (int table = 0; table < TABLE_COUNT; table++)
         buffer_free(&batch->cells[table]);
     buffer_free(&batch->text);
+    batch->bytes = 0;
 }
 
 typedef struct feed_table {

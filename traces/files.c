@@ -397,9 +397,9 @@ static bool is_free(const char *path)
 static aclsim_status create_file(const char *path, const char *run_id, trace_claim *claim,
                                  aclsim_error *error)
 {
-    claim->path = strdup(path);
     claim->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (!claim->path || claim->lock < 0)
+    claim->path = claim->lock < 0 ? NULL : realpath(path, NULL);
+    if (!claim->path)
         return set_error(error, ACLSIM_IO, "%s: cannot write: %s", path, strerror(errno));
     flock(claim->lock, LOCK_EX);
     remove_logs(path);

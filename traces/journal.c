@@ -126,6 +126,8 @@ static int start_thread(trace_journal *journal)
 static void close_file(trace_journal *journal)
 {
     sigset_t signals = enter_storage();
+    journal->failed = true;
+    batch_free(&journal->storing);
     batch_sink_close(&journal->sink);
     trace_claim_release(&journal->file);
     leave_storage(&signals);
@@ -184,11 +186,16 @@ void journal_finish(trace_journal *journal)
     leave_storage(&signals);
 }
 
-void journal_close(trace_journal *journal)
+void journal_abandon(trace_journal *journal)
 {
     journal_finish(journal);
     close_file(journal);
-    batch_free(&journal->filling);
-    batch_free(&journal->storing);
+    batch_free(journal_begin(journal));
+    pthread_mutex_unlock(&journal->lock);
+}
+
+void journal_close(trace_journal *journal)
+{
+    journal_abandon(journal);
     pthread_cond_destroy(&journal->wake);
 }

@@ -35,6 +35,7 @@ void journal_end(trace_journal *journal);
 
 void journal_flush(trace_journal *journal);
 void journal_finish(trace_journal *journal);
+void journal_abandon(trace_journal *journal); /* closes the file; later rows are dropped */
 void journal_close(trace_journal *journal);
 
 #endif

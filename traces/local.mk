@@ -1,6 +1,6 @@
 noinst_LIBRARIES += traces/libtraces.a
 traces_libtraces_a_SOURCES = traces/rows.h traces/assets.h \
-	traces/batch.c traces/batch.h traces/files.c traces/files.h \
+	traces/batch.c traces/batch.h traces/excerpt.c traces/excerpt.h traces/files.c traces/files.h \
 	traces/journal.c traces/journal.h traces/writer.c traces/writer.h
 traces_libtraces_a_SOURCES += traces/intern.c traces/intern.h traces/quote.c traces/quote.h \
 	traces/run.c traces/run.h traces/timeline.c traces/timeline.h \

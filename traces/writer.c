@@ -26,6 +26,7 @@ typedef struct variant_key {
 /* The caches and totals are under the journal's lock. */
 struct trace_writer {
     trace_journal journal;
+    trace_writer *next_abandoned;
     bool timed;
     atomic_int_least64_t last_call, last_task;
     int64_t last_shared, last_instruction;
@@ -180,6 +181,15 @@ void trace_close(trace_writer *writer)
         return;
     journal_close(&writer->journal);
     free(writer);
+}
+
+void trace_abandon(trace_writer *writer)
+{
+    static trace_writer *_Atomic abandoned; /* listed, so that leak checkers see them as kept */
+    if (!records(writer))
+        return;
+    journal_abandon(&writer->journal);
+    writer->next_abandoned = atomic_exchange(&abandoned, writer);
 }
 
 /* ---- Shared text ---- */

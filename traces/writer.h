@@ -28,12 +28,15 @@ typedef struct trace_config {
 } trace_config;
 
 aclsim_status trace_open(const trace_config *config, trace_writer **writer, aclsim_error *error);
-const char *trace_path(const trace_writer *writer); /* of the file that it took */
+const char *trace_path(const trace_writer *writer); /* absolute, of the file that it took */
 void trace_flush(trace_writer *writer);             /* returns once all so far is in the file */
 
 /* For exit: flushes and leaves one whole file. The writer still works, slowly, afterwards. */
 void trace_finish(trace_writer *writer);
 void trace_close(trace_writer *writer); /* finishes and frees it */
+
+/* Closes the file while other threads may still call the writer, which then drops their rows. */
+void trace_abandon(trace_writer *writer);
 
 /* ---- Facts. A later call replaces what an earlier one said. ---- */
 

@@ -7,6 +7,7 @@
 
 #include "driver/acl/messages.h"
 #include "driver/acl/platform.h"
+#include "driver/acl/profiler.h"
 #include "driver/runtime/context.h"
 #include "driver/runtime/device.h"
 #include "isa/base/file.h"
@@ -62,20 +63,13 @@ static long number_in(const json_t *value)
 
 static aclsim_status apply_config(acl_call *call, const char *path, const json_t *config)
 {
-    static const struct {
-        const char *key;
-        aclError code;
-    } ignored[] = {{"dump", ACL_ERROR_INVALID_DUMP_CONFIG},
-                   {"profiler", ACL_ERROR_INVALID_PROFILING_CONFIG}};
-    for (size_t i = 0; i < COUNT_OF(ignored); i++) {
-        const json_t *section = json_object_get(config, ignored[i].key);
-        if (section && !json_is_object(section))
-            return acl_fail(call, ignored[i].code, "%s: \"%s\" must be an object", path,
-                            ignored[i].key);
-        if (json_object_size(section))
-            fprintf(stderr, "aclsim: warning: %s: \"%s\" is not supported, and has no effect\n",
-                    path, ignored[i].key);
-    }
+    const json_t *dump = json_object_get(config, "dump");
+    if (dump && !json_is_object(dump))
+        return acl_fail(call, ACL_ERROR_INVALID_DUMP_CONFIG, "%s: \"dump\" must be an object",
+                        path);
+    if (json_object_size(dump))
+        fprintf(stderr, "aclsim: warning: %s: \"dump\" is not supported, and has no effect\n",
+                path);
     const json_t *mode = json_object_get(config, "err_msg_mode");
     if (mode && number_in(mode) != 0 && number_in(mode) != 1)
         return acl_fail(call, ACL_ERROR_INVALID_PARAM, "%s: err_msg_mode must be \"0\" or \"1\"",
@@ -85,6 +79,11 @@ static aclsim_status apply_config(acl_call *call, const char *path, const json_t
     if (device && platform_check_id(call, number_in(device)) != ACLSIM_OK) {
         error_prefix(&call->error, "%s: default_device", path);
         return ACLSIM_INVALID;
+    }
+    aclsim_status status = profiler_configure(call, json_object_get(config, "profiler"));
+    if (status != ACLSIM_OK) {
+        error_prefix(&call->error, "%s", path);
+        return status;
     }
     messages_share(number_in(mode) == 1);
     platform_set_default_device((int)number_in(device));

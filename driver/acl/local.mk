@@ -14,3 +14,5 @@ driver_libdriver_a_SOURCES += \
 	driver/acl/overflow.c \
 	driver/acl/platform.c driver/acl/platform.h \
 	driver/acl/stream.c
+driver_public_headers += driver/include/acl/acl_prof.h
+driver_libdriver_a_SOURCES += driver/acl/profiler.c driver/acl/profiler.h driver/acl/ranges.c

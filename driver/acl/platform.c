@@ -79,6 +79,13 @@ void platform_start(void)
     drop_lock();
 }
 
+aclsim_status platform_start_trace(const char *path, aclsim_error *error)
+{
+    run_options traced = options;
+    snprintf(traced.trace, sizeof traced.trace, "%s", path);
+    return rt_trace_start(&traced, profile, error);
+}
+
 const dev_chip *platform_chip(void)
 {
     return profile ? dev_profile_chip(profile) : NULL;

@@ -7,6 +7,7 @@
 
 /* Reads the environment and opens the trace, once. A failure waits for acl_platform. */
 void platform_start(void);
+aclsim_status platform_start_trace(const char *path, aclsim_error *error); /* if there is none */
 const dev_chip *platform_chip(void); /* NULL after a failure */
 int platform_device_count(void);
 

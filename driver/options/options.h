@@ -17,9 +17,10 @@ typedef enum options_schedule { SCHEDULE_DEFERRED, SCHEDULE_EAGER } options_sche
 
 /* Plain data: copy it freely. All zeros but for `devices` gives the defaults. */
 typedef struct run_options {
-    char soc[OPTIONS_MAX_TEXT];   /* empty if the user chose none */
-    char set[OPTIONS_MAX_TEXT];   /* "KEY=VALUE,KEY=VALUE" */
-    char trace[OPTIONS_MAX_TEXT]; /* empty for no trace */
+    char soc[OPTIONS_MAX_TEXT];           /* empty if the user chose none */
+    char set[OPTIONS_MAX_TEXT];           /* "KEY=VALUE,KEY=VALUE" */
+    char trace[OPTIONS_MAX_TEXT];         /* empty for no trace */
+    char trace_kernels[OPTIONS_MAX_TEXT]; /* "PATTERN,PATTERN" */
     int devices;
     int threads; /* 0 for all cores */
     dev_mode mode;

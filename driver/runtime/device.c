@@ -146,7 +146,8 @@ aclsim_status rt_device_open(const run_options *options, int id, rt_device **res
 {
     rt_device *device = NULL;
     TRY(rt_device_new(options, id, &device, error));
-    device->unseen = options->mode == DEV_MODE_VALUES && !*options->trace;
+    device->unrecorded = !*options->trace;
+    device->unseen = options->mode == DEV_MODE_VALUES && device->unrecorded;
     if (device->unseen)
         memset(&device->costs, 0, sizeof device->costs);
     aclsim_status status = rt_trace_start(options, device->profile, error);

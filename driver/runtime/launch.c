@@ -70,15 +70,14 @@ static aclsim_status queue_kernel(rt_stream *stream, const rt_kernel_launch *lau
     if (copied)
         memcpy(args, launch->args, copied);
     task->label = rt_label_retain(launch->label);
+    bool traced = rt_trace_of(device) && rt_traces_instructions(&device->options, launch->label);
     task->work.kernel = (dev_kernel_task){.kernel = isa_kernel_retain(launch->kernel),
                                           .blocks = launch->blocks,
                                           .args = args,
                                           .arg_bytes = launch->arg_bytes,
                                           .args_address = launch->args_address,
                                           .saturate = stream->saturates,
-                                          .trace_instructions = device->options.trace_level ==
-                                                                    TRACE_LEVEL_INSTRUCTION &&
-                                                                rt_trace_of(device)};
+                                          .trace_instructions = traced};
     rt_task_submit(task);
     return ACLSIM_OK;
 }

@@ -106,7 +106,8 @@ struct rt_device {
     const dev_chip *chip;
     dev_device *hardware;
     uint64_t base, address_bytes;
-    bool unseen; /* it does aclsim's own work, and leaves the host's clock alone */
+    bool unrecorded; /* it stays out of the process's trace */
+    bool unseen;     /* it does aclsim's own work, and leaves the host's clock alone */
     struct {
         int64_t launch_ns, synchronize_ns, malloc_ns;
     } costs; /* on the host's clock */
@@ -146,7 +147,7 @@ struct rt_device {
 
 static inline trace_writer *rt_trace_of(const rt_device *device)
 {
-    return *device->options.trace ? rt_trace() : NULL;
+    return device->unrecorded ? NULL : rt_trace();
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "driver/runtime/record.h"
 
+#include <fnmatch.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -84,6 +85,11 @@ void rt_trace_close(void)
     trace_close(atomic_exchange(&writer, NULL));
 }
 
+void rt_trace_abandon(void)
+{
+    trace_abandon(atomic_exchange(&writer, NULL));
+}
+
 struct rt_label {
     atomic_uint references;
     _Atomic int64_t stamped_id;
@@ -132,6 +138,21 @@ void rt_label_release(rt_label *label)
 const rt_label_text *rt_label_fields(const rt_label *label)
 {
     return &label->text;
+}
+
+bool rt_traces_instructions(const run_options *options, const rt_label *label)
+{
+    if (!*options->trace_kernels)
+        return options->trace_level == TRACE_LEVEL_INSTRUCTION;
+    const char *const names[] = {label->text.name, label->text.op_type};
+    char patterns[sizeof options->trace_kernels], *rest = strcpy(patterns, options->trace_kernels);
+    for (const char *pattern; (pattern = strsep(&rest, ","));) {
+        for (size_t i = 0; i < COUNT_OF(names); i++) {
+            if (names[i] && fnmatch(pattern + strspn(pattern, " "), names[i], FNM_CASEFOLD) == 0)
+                return true;
+        }
+    }
+    return false;
 }
 
 int64_t rt_label_trace_id(rt_label *label)

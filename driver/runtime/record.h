@@ -10,6 +10,11 @@ aclsim_status rt_trace_start(const run_options *options, const dev_profile *prof
                              aclsim_error *error);
 trace_writer *rt_trace(void); /* NULL if there is none */
 
+/* As rt_trace_close, but safe while other threads use the runtime; it keeps a little memory. */
+void rt_trace_abandon(void);
+
+bool rt_traces_instructions(const run_options *options, const rt_label *label);
+
 rt_label *rt_label_retain(rt_label *label);
 const rt_label_text *rt_label_fields(const rt_label *label);
 int64_t rt_label_trace_id(rt_label *label);

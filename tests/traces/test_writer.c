@@ -192,7 +192,7 @@ static void a_run_in_progress_is_joined_or_left_alone(void **state)
 {
     (void)state;
     trace_writer *first = open_trace("t.db", NULL, -1), *second = open_trace("t.db", NULL, -1);
-    assert_string_equal(trace_path(second), "t.1.db");
+    assert_string_equal(strrchr(trace_path(second), '/'), "/t.1.db");
     assert_set_size("t.db", 2);
     aclsim_error error;
     assert_int_equal(trace_check_target("t.db", &error), ACLSIM_IO);
@@ -286,7 +286,7 @@ static void a_full_disk_gives_one_warning(void **state)
     assert_int_equal(wait_for(child), 0);
     byte_buffer text;
     assert_int_equal(file_read("stderr.txt", 4096, &text, NULL), ACLSIM_OK);
-    assert_non_null(strstr(text.data, "warning: cannot write the trace t.db"));
+    assert_non_null(strstr(text.data, "warning: cannot write the trace"));
     assert_ptr_equal(strchr(text.data, '\n'), text.data + text.size - 1);
     buffer_free(&text);
     assert_rows("t.db", "SELECT count(*) BETWEEN 5 AND 10000 FROM kernels", "1");

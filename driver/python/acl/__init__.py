@@ -13,6 +13,7 @@ from typing import Any
 from . import blas as blas
 from . import media as media
 from . import op as op
+from . import prof as prof
 from . import rt as rt
 from . import util as util
 from ._binding import (
