@@ -18,7 +18,9 @@
     X(call_rows, "iiiiii")                                                                         \
     X(kernel_rows, "iiiiii")                                                                       \
     X(copy_rows, "iiiiiiiii")                                                                      \
-    X(collective_rows, "iiiiiiiiiii")                                                              \
+    X(collective_rows, "iiiiiiiiiiiiii")                                                           \
+    X(link_rows, "iiiiii")                                                                         \
+    X(host_op_rows, "ttti")                                                                        \
     X(failure_rows, "it")                                                                          \
     X(instruction_rows, "iiiiiiiiiiii")                                                            \
     X(memory_rows, "iiiiiii")                                                                      \

@@ -15,6 +15,8 @@ static const char cut_sql[] =
     "DELETE FROM kernel_rows" OUTSIDE(KERNEL_DEVICE, "api_call_id")
     "DELETE FROM copy_rows" OUTSIDE("copy_rows.device", "api_call_id")
     "DELETE FROM collective_rows" OUTSIDE("collective_rows.device", "api_call_id")
+    "DELETE FROM link_rows WHERE task_id NOT IN"
+    " (SELECT id FROM collective_rows UNION ALL SELECT id FROM copy_rows);"
     "DELETE FROM instruction_rows WHERE kernel_id NOT IN (SELECT id FROM kernel_rows);"
     "DELETE FROM variants WHERE id NOT IN (SELECT variant_id FROM kernel_rows);"
     "DELETE FROM variant_pipes WHERE variant_id NOT IN (SELECT id FROM variants);"

@@ -50,7 +50,12 @@ CREATE TABLE copy_rows (
 CREATE TABLE collective_rows (
     id INTEGER PRIMARY KEY, api_call_id INTEGER, start_ns INTEGER, duration_ns INTEGER,
     queued_ns INTEGER, device INTEGER, stream INTEGER, op_id INTEGER, bytes INTEGER, ranks INTEGER,
-    algorithm_id INTEGER);
+    algorithm_id INTEGER, group_id INTEGER, sequence INTEGER, group_rank INTEGER);
+
+CREATE TABLE link_rows (
+    task_id INTEGER, device INTEGER, peer INTEGER, link_id INTEGER, bytes INTEGER, busy_ns INTEGER);
+
+CREATE TABLE host_op_rows (name TEXT, op_type TEXT, reason TEXT, count INTEGER);
 
 CREATE TABLE failure_rows (task_id INTEGER PRIMARY KEY, message TEXT);
 
@@ -100,8 +105,16 @@ CREATE VIEW collectives AS
 SELECT c.id, device, stream, (SELECT text FROM names WHERE id = op_id) AS op, ranks, bytes,
     (SELECT text FROM names WHERE id = algorithm_id) AS algorithm, start_ns, duration_ns,
     (SELECT CAST(value AS INTEGER) FROM fact_rows WHERE key = 'rank') AS rank,
-    api_call_id, queued_ns, (SELECT message FROM failure_rows WHERE task_id = c.id) AS failure
+    api_call_id, queued_ns, (SELECT message FROM failure_rows WHERE task_id = c.id) AS failure,
+    group_id, sequence, group_rank
 FROM collective_rows c;
+
+CREATE VIEW links AS
+SELECT task_id, device, peer, (SELECT text FROM names WHERE id = link_id) AS link, bytes, busy_ns
+FROM link_rows;
+
+CREATE VIEW host_ops AS
+SELECT name, op_type, reason, sum(count) AS count FROM host_op_rows GROUP BY name, op_type, reason;
 
 CREATE VIEW api_calls AS
 SELECT id, thread, (SELECT text FROM names WHERE id = name_id) AS name, result, start_ns,

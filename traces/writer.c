@@ -318,6 +318,17 @@ void trace_add_finding(trace_writer *writer, const char *kind, bool is_error, co
     journal_flush(&writer->journal); /* a crash often follows */
 }
 
+void trace_add_host_op(trace_writer *writer, const char *name, const char *op_type,
+                       const char *reason, int64_t count)
+{
+    if (!records(writer))
+        return;
+    trace_batch *batch = journal_begin(&writer->journal);
+    BATCH_ADD(batch, host_op_rows, batch_text(batch, name), batch_text(batch, op_type),
+              batch_text(batch, reason), count);
+    journal_end(&writer->journal);
+}
+
 /* ---- Tasks ---- */
 
 int64_t trace_next_task_id(trace_writer *writer)
@@ -419,13 +430,25 @@ void trace_add_copy(trace_writer *writer, const trace_task *task, const char *ki
     journal_end(&writer->journal);
 }
 
-void trace_add_collective(trace_writer *writer, const trace_task *task, const char *op, int ranks,
-                          int64_t bytes, const char *algorithm)
+void trace_add_collective(trace_writer *writer, const trace_task *task,
+                          const trace_collective *collective)
 {
     if (!records(writer))
         return;
     trace_batch *batch = journal_begin(&writer->journal);
     BATCH_ADD(batch, collective_rows, TASK_CELLS(writer, batch, task), task->device, task->stream,
-              name_id(writer, batch, op), bytes, ranks, name_id(writer, batch, algorithm));
+              name_id(writer, batch, collective->op), collective->bytes, collective->ranks,
+              name_id(writer, batch, collective->algorithm), collective->group,
+              collective->sequence, collective->group_rank);
+    journal_end(&writer->journal);
+}
+
+void trace_add_link_use(trace_writer *writer, int64_t task, const trace_link_use *use)
+{
+    if (!records(writer))
+        return;
+    trace_batch *batch = journal_begin(&writer->journal);
+    BATCH_ADD(batch, link_rows, id_cell(task), use->device, use->peer,
+              name_id(writer, batch, use->link), use->bytes, time_cell(writer, use->busy_ns));
     journal_end(&writer->journal);
 }

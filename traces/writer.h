@@ -96,6 +96,10 @@ void trace_add_memory(trace_writer *writer, int device, uint64_t address, int64_
 void trace_add_finding(trace_writer *writer, const char *kind, bool is_error, const char *message,
                        int64_t task_id, int64_t api_call_id);
 
+/* A framework ran this operator on the host, `count` more times. `reason` may be NULL. */
+void trace_add_host_op(trace_writer *writer, const char *name, const char *op_type,
+                       const char *reason, int64_t count);
+
 /* ---- Tasks, added once they have ended ---- */
 
 /* Take a task's id as it is queued. Kernels, copies and collectives share these. */
@@ -123,8 +127,31 @@ void trace_add_instructions(trace_writer *writer, int64_t task_id, const trace_i
 #define TRACE_NO_STREAM (-1)
 void trace_add_copy(trace_writer *writer, const trace_task *task, const char *kind, int64_t bytes);
 
-/* `op` ("AllReduce") and `algorithm` ("ring") last as long as the writer. */
-void trace_add_collective(trace_writer *writer, const trace_task *task, const char *op, int ranks,
-                          int64_t bytes, const char *algorithm);
+/*
+ * One rank's part in a collective. The task starts when this rank is ready, whether or not its
+ * peers are. Reports match the parts by `group` and `sequence`, and so learn who waited for whom;
+ * a send and its receive share a group of their own.
+ */
+typedef struct trace_collective {
+    const char *op, *algorithm; /* "AllReduce", "ring"; they last as long as the writer */
+    int64_t group;              /* the same on all its ranks, and in no other group */
+    int64_t sequence;           /* counts the group's collectives */
+    int64_t bytes;
+    int32_t ranks, group_rank;
+} trace_collective;
+
+void trace_add_collective(trace_writer *writer, const trace_task *task,
+                          const trace_collective *collective);
+
+/* What one task sent to one peer, summed over its messages. */
+typedef struct trace_link_use {
+    const char *link; /* its kind, such as "hccs" or "roce"; lasts as long as the writer */
+    int32_t device;   /* the sender */
+    int32_t peer;     /* the receiver's rank in the job, or its device if there are no ranks */
+    int64_t bytes;
+    int64_t busy_ns; /* that these bytes take at the link's full rate */
+} trace_link_use;
+
+void trace_add_link_use(trace_writer *writer, int64_t task_id, const trace_link_use *use);
 
 #endif

@@ -44,8 +44,11 @@ static void write_one_of_each(const char *path, const char *mode)
                      ACLSIM_ENGINE_VECTOR, &stats);
     trace_add_copy(writer, &(trace_task){2, 1, 150, 150, 170, 0, TRACE_NO_STREAM, "out of range"},
                    "host_to_device", 64);
-    trace_add_collective(writer, &(trace_task){3, 0, 170, 180, 200, 0, 2, NULL}, "AllReduce", 4,
-                         1024, "ring");
+    trace_add_collective(writer, &(trace_task){3, 0, 170, 180, 200, 0, 2, NULL},
+                         &(trace_collective){"AllReduce", "ring", 77, 5, 1024, 4, 2});
+    trace_add_link_use(writer, 3, &(trace_link_use){"hccs", 0, 1, 768, 15});
+    trace_add_host_op(writer, "top", "TopKV2", "no kernel for int64", 2);
+    trace_add_host_op(writer, "top", "TopKV2", "no kernel for int64", 1);
     trace_add_memory(writer, 0, 4096, 512, 1, 1);
     trace_add_memory(writer, 0, 8192, 1024, 2, 1);
     trace_add_memory(writer, 0, 4096, -512, 3, 1);
@@ -67,8 +70,10 @@ static void assert_one_of_each(const char *path)
          " failure FROM copies",
          "2|0|NULL|host_to_device|64|150|20|3|1|out of range"},
         {"SELECT id, device, stream, op, ranks, bytes, algorithm, start_ns, duration_ns, rank,"
-         " api_call_id FROM collectives",
-         "3|0|2|AllReduce|4|1024|ring|180|20|3|NULL"},
+         " api_call_id, group_id, sequence, group_rank FROM collectives",
+         "3|0|2|AllReduce|4|1024|ring|180|20|3|NULL|77|5|2"},
+        {"SELECT task_id, device, peer, link, bytes, busy_ns FROM links", "3|0|1|hccs|768|15"},
+        {"SELECT name, op_type, reason, count FROM host_ops", "top|TopKV2|no kernel for int64|3"},
         {"SELECT id, thread, name, result, start_ns, duration_ns FROM api_calls",
          "1|0|aclopExecuteV2|100024|10|30"},
         {"SELECT kernel_id, core, pc, pipe, text, start_cycle, end_cycle FROM instructions",
