@@ -114,8 +114,8 @@ aclsim_status plan_conv(planner *p, const conv *given, aclsim_error *error)
     plan_tensor rows = c.x;
     bool is_product =
         pointwise == 2 &&
-        view_reshape(&rows, DIMS(view_dim(&c.x, 0), view_dim(&c.x, 1) * view_dim(&c.x, 2),
-                                 view_dim(&c.x, 3)));
+        plan_view_reshape(&rows, DIMS(view_dim(&c.x, 0), view_dim(&c.x, 1) * view_dim(&c.x, 2),
+                                      view_dim(&c.x, 3)));
     bool done = false;
     if (shape_elements(&c.x.view.shape) > 0) {
         TRY(conv_depthwise(p, &c, &done, error));

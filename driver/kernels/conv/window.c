@@ -5,8 +5,9 @@
 #include "driver/kernels/product/ring.h"
 #include "driver/kernels/product/views.h"
 
-#define MAX_GEOMETRY 255 /* of taps, strides, dilations and pads; beyond it, unfolding is better   \
-                          */
+#define MAX_GEOMETRY                                                                               \
+    255 /* of taps, strides, dilations and pads; beyond it, unfolding is better                    \
+         */
 #define MAX_SLOWDOWN 8
 
 enum { HEIGHT, WIDTH, PAD_TOP, PAD_LEFT }; /* cube_tile.window */
@@ -101,8 +102,8 @@ static const cube_left left_windows = {cut_pixels, locate, fetch, feed};
 static bool has_even_pixels(plan_tensor t)
 {
     return view_is_dense(&t, -1) &&
-           view_reshape(&t,
-                        DIMS(view_dim(&t, 0), view_dim(&t, 1) * view_dim(&t, 2), view_dim(&t, 3)));
+           plan_view_reshape(
+               &t, DIMS(view_dim(&t, 0), view_dim(&t, 1) * view_dim(&t, 2), view_dim(&t, 3)));
 }
 
 static int64_t pixel_stride(const plan_tensor *t)

@@ -69,7 +69,7 @@ plan_tensor view_broadcast(plan_tensor t, const tensor_shape *shape)
     return t;
 }
 
-bool view_reshape(plan_tensor *t, const tensor_shape *shape)
+bool plan_view_reshape(plan_tensor *t, const tensor_shape *shape)
 {
     const op_tensor *old = &t->view;
     op_tensor result = op_packed(old->type, shape);
@@ -103,7 +103,7 @@ aclsim_status plan_repack(planner *p, plan_tensor *t, aclsim_dtype type, aclsim_
 aclsim_status plan_reshape(planner *p, plan_tensor *t, const tensor_shape *shape,
                            aclsim_error *error)
 {
-    if (view_reshape(t, shape))
+    if (plan_view_reshape(t, shape))
         return ACLSIM_OK;
     TRY(plan_repack(p, t, t->view.type, error));
     t->view = op_packed(t->view.type, shape);
@@ -113,7 +113,7 @@ aclsim_status plan_reshape(planner *p, plan_tensor *t, const tensor_shape *shape
 plan_tensor plan_stage(planner *p, const plan_tensor *result, const tensor_shape *shape)
 {
     plan_tensor staged = *result;
-    return view_reshape(&staged, shape) ? staged : plan_temporary(p, staged.view.type, shape);
+    return plan_view_reshape(&staged, shape) ? staged : plan_temporary(p, staged.view.type, shape);
 }
 
 aclsim_status plan_unstage(planner *p, const plan_tensor *result, plan_tensor staged,

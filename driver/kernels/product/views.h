@@ -20,7 +20,7 @@ plan_tensor view_split(plan_tensor t, int dim, int64_t outer); /* into `outer` b
 plan_tensor view_broadcast(plan_tensor t, const tensor_shape *shape);
 
 /* False, with nothing changed, if no strides give the same elements in that shape. */
-bool view_reshape(plan_tensor *t, const tensor_shape *shape);
+bool plan_view_reshape(plan_tensor *t, const tensor_shape *shape);
 
 /* These replace *t, by a copy where need be. plan_repack always copies. */
 aclsim_status plan_repack(planner *p, plan_tensor *t, aclsim_dtype type, aclsim_error *error);
