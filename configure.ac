@@ -28,6 +28,7 @@ PYTHON=$ac_cv_path_PYTHON
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.35])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.12])
 PKG_CHECK_MODULES([SYSTEMC], [systemc >= 2.3.3])
+AC_CHECK_HEADER([elfutils/libdwfl.h], [], [AC_MSG_ERROR([the checker needs the headers of libdw])])
 
 # Only `make check` and `make bench` need these.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])

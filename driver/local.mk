@@ -5,6 +5,7 @@ cli_sources =
 python_sources =
 
 include driver/options/local.mk
+include driver/check/local.mk
 include driver/runtime/local.mk
 include driver/kernels/local.mk
 include driver/kernels/product/local.mk

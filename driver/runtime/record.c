@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "driver/check/finding.h"
 #include "isa/asm/disassemble.h"
 
 static trace_writer *_Atomic writer;
@@ -74,6 +75,7 @@ aclsim_status rt_trace_start(const run_options *options, const dev_profile *prof
             if (traces_opened++ == 0)
                 pthread_atfork(NULL, NULL, forget_parents_trace);
             writer = opened;
+            check_use_trace(rt_trace);
         }
     }
     pthread_mutex_unlock(&start_lock);
