@@ -91,3 +91,50 @@ aclsim_status read_choice(const op_call *call, const char *name, const char *con
             return ACLSIM_OK;
     return set_error(error, ACLSIM_INVALID, "attribute %s cannot be '%s'", name, text);
 }
+
+aclsim_status read_dtype(const op_call *call, aclsim_dtype fallback, aclsim_dtype *type,
+                         aclsim_error *error)
+{
+    int64_t number = op_attr_int(call, "dtype", fallback);
+    if (!dtype_is_valid(number))
+        return set_error(error, ACLSIM_UNSUPPORTED, "data type %lld is not supported",
+                         (long long)number);
+    *type = (aclsim_dtype)number;
+    return ACLSIM_OK;
+}
+
+aclsim_status check_scalar(const op_call *call, size_t input, aclsim_dtype type,
+                           aclsim_error *error)
+{
+    const op_tensor *x = &call->inputs[input];
+    return check_input(call, input, type == ACLSIM_NO_TYPE ? x->type : type,
+                       shape_elements(&x->shape) == 1 ? &x->shape : &(tensor_shape){0}, error);
+}
+
+aclsim_status check_input(const op_call *call, size_t input, aclsim_dtype type,
+                          const tensor_shape *shape, aclsim_error *error)
+{
+    const op_tensor *x = &call->inputs[input];
+    if (x->type == type && shape_equal(&x->shape, shape))
+        return ACLSIM_OK;
+    return set_error(error, ACLSIM_INVALID, "input %zu must be %s %s, not %s %s", input,
+                     dtype_name(type), shape_format(shape).text, dtype_name(x->type),
+                     shape_format(&x->shape).text);
+}
+
+aclsim_status check_rank(const op_call *call, size_t input, int least, int most,
+                         aclsim_error *error)
+{
+    int rank = call->inputs[input].shape.rank;
+    if (rank >= least && rank <= most)
+        return ACLSIM_OK;
+    const char *side = least == most ? "" : rank < least ? "at least " : "at most ";
+    return set_error(error, ACLSIM_INVALID, "input %zu must have a rank of %s%d, not %d", input,
+                     side, rank < least ? least : most, rank);
+}
+
+aclsim_dtype index_output_type(const op_call *call, size_t output, aclsim_dtype fallback)
+{
+    aclsim_dtype type = call->outputs ? call->outputs[output].type : fallback;
+    return type == ACLSIM_I32 || type == ACLSIM_I64 ? type : fallback;
+}

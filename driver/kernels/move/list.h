@@ -1,4 +1,4 @@
-/* Lists of integers that come from a constant input, or from an attribute in its place. */
+/* Reading and checking arguments. A list comes from a constant input, or else an attribute. */
 #ifndef DRIVER_KERNELS_MOVE_LIST_H
 #define DRIVER_KERNELS_MOVE_LIST_H
 
@@ -41,8 +41,28 @@ aclsim_status list_shape(const op_call *call, size_t input, const char *name, te
 /* The listed axes as a set, with bit N for axis N. Refuses one that is there twice. */
 aclsim_status list_axes(const int_list *list, int rank, unsigned *axes, aclsim_error *error);
 
-/* The position of a string attribute among `choices`, which end with NULL. The default is first. */
+#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* The position of a string attribute among `choices`. The default is the first. */
 aclsim_status read_choice(const op_call *call, const char *name, const char *const *choices,
                           int *choice, aclsim_error *error);
+
+/* The `dtype` attribute, or `fallback`. */
+aclsim_status read_dtype(const op_call *call, aclsim_dtype fallback, aclsim_dtype *type,
+                         aclsim_error *error);
+
+/* Refuses an input that is not one element; or not of this type, unless that is ACLSIM_NO_TYPE. */
+aclsim_status check_scalar(const op_call *call, size_t input, aclsim_dtype type,
+                           aclsim_error *error);
+
+/* Refuses an input of another type or shape. */
+aclsim_status check_input(const op_call *call, size_t input, aclsim_dtype type,
+                          const tensor_shape *shape, aclsim_error *error);
+
+aclsim_status check_rank(const op_call *call, size_t input, int least, int most,
+                         aclsim_error *error);
+
+/* For an output of indices: int32 or int64 if the caller gave it that type, else `fallback`. */
+aclsim_dtype index_output_type(const op_call *call, size_t output, aclsim_dtype fallback);
 
 #endif

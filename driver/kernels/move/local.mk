@@ -1,6 +1,10 @@
 driver_libdriver_a_SOURCES += \
+	driver/kernels/move/fill.c \
+	driver/kernels/move/join.c \
 	driver/kernels/move/list.c \
 	driver/kernels/move/list.h \
+	driver/kernels/move/pad.c \
+	driver/kernels/move/pad.h \
 	driver/kernels/move/reshape.c \
 	driver/kernels/move/slice.c \
 	driver/kernels/move/views.c \

@@ -1,5 +1,7 @@
 #include "driver/kernels/move/views.h"
 
+#include <stdlib.h>
+
 #include "driver/kernels/move/list.h"
 
 bool view_reshape(op_tensor *view, const tensor_shape *shape)
@@ -56,6 +58,13 @@ void view_remove_axis(op_tensor *view, int axis)
         view->shape.dims[d] = view->shape.dims[d + 1];
         view->strides[d] = view->strides[d + 1];
     }
+}
+
+void view_move_axis(op_tensor *view, int from, int to)
+{
+    int64_t length = view->shape.dims[from], stride = view->strides[from];
+    view_remove_axis(view, from);
+    view_insert_axis(view, to, length, stride, NULL);
 }
 
 aclsim_status view_range(plan_tensor *tensor, int axis, int64_t begin, int64_t end, int64_t step,
@@ -124,6 +133,21 @@ aclsim_status view_strided_slice(const op_call *call, size_t first, plan_tensor 
                            masked(call, "end_mask", i) ? stop : list_at(&end, i), step, error));
     }
     return ACLSIM_OK;
+}
+
+plan_tensor plan_temporary_like(planner *p, aclsim_dtype type, const tensor_shape *shape,
+                                const op_tensor *model)
+{
+    plan_tensor tensor = plan_temporary(p, type, shape);
+    for (int d = 0; d < shape->rank; d++) {
+        tensor.view.strides[d] = 1;
+        for (int other = 0; other < shape->rank; other++) {
+            int64_t gap = llabs(model->strides[d]) - llabs(model->strides[other]);
+            if (gap > 0 || (gap == 0 && other > d))
+                tensor.view.strides[d] *= shape->dims[other];
+        }
+    }
+    return tensor;
 }
 
 aclsim_status plan_reshaped(planner *p, plan_tensor *tensor, const tensor_shape *shape,
