@@ -15,6 +15,7 @@
 
 #include "isa/base/buffer.h"
 #include "traces/assets.h"
+#include "traces/intern.h"
 
 #define BUSY_TIMEOUT_MS 2000
 #define NAME_SIZE (PATH_MAX + 32)
@@ -265,6 +266,74 @@ static aclsim_status find_set(const char *path, bool strict, trace_set *set, acl
 aclsim_status trace_set_find(const char *path, trace_set *set, aclsim_error *error)
 {
     return find_set(path, true, set, error);
+}
+
+typedef struct set_member {
+    char *path;
+    dev_t device;
+    ino_t inode;
+    int rank;
+    size_t place;
+} set_member;
+
+static int by_rank(const void *left, const void *right)
+{
+    const set_member *a = left, *b = right;
+    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->place, b->place);
+}
+
+static aclsim_status identify(char *path, size_t place, set_member *found, aclsim_error *error)
+{
+    struct stat info = {0};
+    sqlite3 *db;
+    TRY(trace_file_open(path, &db, error));
+    stat(path, &info);
+    *found = (set_member){path, info.st_dev, info.st_ino, 0, place};
+    query_int(db, "SELECT value FROM facts WHERE key = 'rank'", &found->rank);
+    sqlite3_close(db);
+    return ACLSIM_OK;
+}
+
+static aclsim_status order_by_rank(trace_set *set, aclsim_error *error)
+{
+    set_member *members = calloc(set->count + 1, sizeof *members);
+    aclsim_status status = members ? ACLSIM_OK : out_of_memory(error);
+    for (size_t i = 0; members && status == ACLSIM_OK && i < set->count; i++)
+        status = identify(set->paths[i], i, &members[i], error);
+    if (members && status == ACLSIM_OK) {
+        size_t count = set->count;
+        qsort(members, count, sizeof *members, by_rank);
+        set->count = 0;
+        for (const set_member *m = members; m < members + count; m++) {
+            const set_member *same = members;
+            while (same->device != m->device || same->inode != m->inode)
+                same++;
+            if (same == m)
+                set->paths[set->count++] = m->path;
+            else
+                free(m->path);
+        }
+    }
+    free(members);
+    return status;
+}
+
+aclsim_status trace_set_gather(const char *const *paths, size_t count, trace_set *set,
+                               aclsim_error *error)
+{
+    aclsim_status status = trace_set_find(paths[0], set, error);
+    for (size_t i = 1; status == ACLSIM_OK && i < count; i++) {
+        trace_set more;
+        status = trace_set_find(paths[i], &more, error);
+        for (size_t j = 0; status == ACLSIM_OK && j < more.count; j++)
+            status = add_path(set, more.paths[j]) ? ACLSIM_OK : out_of_memory(error);
+        trace_set_free(&more);
+    }
+    if (status == ACLSIM_OK && set->count > 1)
+        status = order_by_rank(set, error);
+    if (status != ACLSIM_OK)
+        trace_set_free(set);
+    return status;
 }
 
 void trace_set_free(trace_set *set)

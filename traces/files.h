@@ -43,6 +43,10 @@ typedef struct trace_set {
 
 /* The files of the run at `path`. NAME.1.db, named itself, is a set of one. */
 aclsim_status trace_set_find(const char *path, trace_set *set, aclsim_error *error);
+
+/* The files of all these runs, each once, in the order of their ranks. */
+aclsim_status trace_set_gather(const char *const *paths, size_t count, trace_set *set,
+                               aclsim_error *error);
 void trace_set_free(trace_set *set);
 
 /* Folds in the logs that killed writers left, so that each file can be copied alone. */

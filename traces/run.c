@@ -14,10 +14,10 @@ typedef struct loader {
     uint32_t process;
     sqlite3_stmt *row;
     int column;
-    key_index kernels;                     /* over all files */
+    key_index kernels, meetings;           /* over all files */
     key_index programs, variants, devices; /* from this file's ids */
     size_t first_program, first_variant, first_device;
-    bool damaged;
+    bool damaged, has_instructions;
 } loader;
 
 /* These read a row from left to right. NULL gives 0. */
@@ -48,7 +48,7 @@ static bool next_device(loader *l, uint32_t *index)
         return true;
     run_device *device = APPEND(l->run->devices);
     if (device)
-        *device = (run_device){l->process, number, 0};
+        *device = (run_device){.process = l->process, .number = number};
     return device;
 }
 
@@ -225,6 +225,7 @@ static bool take_kernel(loader *l)
     if (!task)
         return false;
     task->has_instructions = next_int(l);
+    l->has_instructions |= task->has_instructions;
     task->variant = next_variant(l);
     if (l->damaged)
         return true;
@@ -243,6 +244,26 @@ static bool take_kernel(loader *l)
     return true;
 }
 
+static bool join_meeting(loader *l, run_task *task)
+{
+    trace_run *run = l->run;
+    uint64_t group = (uint64_t)next_signed(l);
+    int64_t sequence = next_signed(l);
+    task->meeting = key_add(
+        &l->meetings, hash_bytes(&sequence, sizeof sequence, hash_bytes(&group, sizeof group, 0)));
+    if (task->meeting == KEY_ABSENT ||
+        (task->meeting == run->meetings_count && !APPEND(run->meetings)))
+        return false;
+    run_meeting *meeting = &run->meetings[task->meeting];
+    meeting->next_to_last_ns =
+        max_i64(meeting->next_to_last_ns, min_i64(meeting->last_ns, task->start_ns));
+    if (meeting->parts++ == 0 || task->start_ns > meeting->last_ns) {
+        meeting->last_ns = task->start_ns;
+        meeting->last_device = task->device;
+    }
+    return true;
+}
+
 static bool take_transfer(loader *l)
 {
     run_task *task = start_task(l, (run_task_kind)next_int(l));
@@ -252,7 +273,31 @@ static bool take_transfer(loader *l)
     task->bytes = next_int(l);
     task->name = next_text(l);
     task->algorithm = next_text(l);
+    return task->kind != RUN_COLLECTIVE || join_meeting(l, task);
+}
+
+static bool take_link(loader *l)
+{
+    run_link *link = APPEND(l->run->links);
+    if (!link || !next_device(l, &link->device))
+        return false;
+    link->peer = (int32_t)next_int(l);
+    link->kind = next_text(l);
+    link->bytes = next_int(l);
+    link->busy_ns = next_int(l);
     return true;
+}
+
+static bool take_host_op(loader *l)
+{
+    run_host_op *op = APPEND(l->run->host_ops);
+    if (op) {
+        op->name = next_text(l);
+        op->op_type = next_text(l);
+        op->reason = next_text(l);
+        op->count = next_int(l);
+    }
+    return op;
 }
 
 static bool take_memory(loader *l)
@@ -311,9 +356,13 @@ static const struct {
     {take_kernel, "SELECT " TASK_COLUMNS ", EXISTS (SELECT 1 FROM instruction_rows"
                   " WHERE kernel_id = id), variant_id FROM kernel_rows"},
     {take_transfer,
-     "SELECT 1, " TASK_COLUMNS ", device, stream, bytes, op, algorithm FROM collectives"},
+     "SELECT 1, " TASK_COLUMNS ", device, stream, bytes, op, algorithm, group_id, sequence"
+     " FROM collectives"},
     {take_transfer,
      "SELECT 2, " TASK_COLUMNS ", device, coalesce(stream, -1), bytes, kind, NULL FROM copies"},
+    {take_link, "SELECT device, peer, link, total(bytes), total(busy_ns) FROM links"
+                " GROUP BY 1, 2, 3"},
+    {take_host_op, "SELECT name, op_type, reason, count FROM host_ops ORDER BY count DESC, name"},
     {take_memory, "SELECT device, time_ns, in_use_bytes FROM memory ORDER BY id"},
     {take_finding, "SELECT kind, severity, message FROM findings ORDER BY severity, id"},
     {take_failure, "SELECT message FROM failure_rows"},
@@ -355,6 +404,7 @@ static aclsim_status load_file(loader *l, const char *path, aclsim_error *error)
     if (!process)
         return out_of_memory(error);
     process->first_call = run->calls_count;
+    l->has_instructions = false;
     l->first_program = run->programs_count;
     l->first_variant = run->variants_count;
     l->first_device = run->devices_count;
@@ -364,6 +414,10 @@ static aclsim_status load_file(loader *l, const char *path, aclsim_error *error)
     TRY(read_rows(l, "PRAGMA quick_check(1)", take_verdict, process->db, path, error));
     for (size_t i = 0; i < COUNT_OF(queries); i++)
         TRY(read_rows(l, queries[i].sql, queries[i].take, process->db, path, error));
+    if (!l->has_instructions) { /* a job may have more ranks than a process has descriptors */
+        sqlite3_close(process->db);
+        process->db = NULL;
+    }
     return run->texts.failed ? out_of_memory(error) : ACLSIM_OK;
 }
 
@@ -451,17 +505,38 @@ static bool summarise_kernels(trace_run *run)
     return done;
 }
 
+static double number_in(const char *text)
+{
+    double value = text ? strtod(text, NULL) : 0;
+    return value > 0 && value < (double)LARGEST_VALUE ? value : 0;
+}
+
 static double number_fact(const trace_run *run, const char *key)
 {
-    double value = strtod(run_fact(run, key), NULL);
-    return value > 0 && value < (double)LARGEST_VALUE ? value : 0;
+    return number_in(run_fact(run, key));
+}
+
+static bool name_waits(trace_run *run)
+{
+    for (uint32_t i = 0; run->meetings_count && i < run->devices_count; i++) {
+        char text[sizeof(run_name) + 16];
+        snprintf(text, sizeof text, "waiting for %s", run_device_name(run, i).text);
+        run->devices[i].awaited = text_add(&run->texts, text);
+    }
+    return !run->texts.failed;
 }
 
 aclsim_status run_load(const char *path, trace_run *run, aclsim_error *error)
 {
+    return run_load_all(&path, 1, run, error);
+}
+
+aclsim_status run_load_all(const char *const *paths, size_t count, trace_run *run,
+                           aclsim_error *error)
+{
     *run = (trace_run){0};
     loader l = {.run = run};
-    aclsim_status status = trace_set_find(path, &run->set, error);
+    aclsim_status status = trace_set_gather(paths, count, &run->set, error);
     for (; status == ACLSIM_OK && l.process < run->set.count; l.process++) {
         status = load_file(&l, run->set.paths[l.process], error);
         key_index_free(&l.programs);
@@ -469,19 +544,26 @@ aclsim_status run_load(const char *path, trace_run *run, aclsim_error *error)
         key_index_free(&l.devices);
     }
     key_index_free(&l.kernels);
+    key_index_free(&l.meetings);
     if (status == ACLSIM_OK) {
         sort_array(run->tasks, run->tasks_count, sizeof *run->tasks, by_start);
-        status = summarise_kernels(run) ? ACLSIM_OK : out_of_memory(error);
+        status = summarise_kernels(run) && name_waits(run) ? ACLSIM_OK : out_of_memory(error);
     }
     if (status != ACLSIM_OK) {
         run_free(run);
         return status;
     }
     run->timed = strcmp(run_fact(run, "mode"), "values") != 0;
-    run->chip = (run_chip){number_fact(run, "split") > 0,    number_fact(run, "clock_mhz"),
-                           number_fact(run, "cube_cores"),   number_fact(run, "vector_cores"),
-                           number_fact(run, "memory_bytes"), number_fact(run, "memory_gb_per_s"),
-                           number_fact(run, "cube_gflops"),  number_fact(run, "vector_gflops")};
+    run->chip = (run_chip){number_fact(run, "split") > 0,
+                           number_fact(run, "clock_mhz"),
+                           number_fact(run, "cube_cores"),
+                           number_fact(run, "vector_cores"),
+                           number_fact(run, "memory_bytes"),
+                           number_fact(run, "memory_gb_per_s"),
+                           number_fact(run, "cube_gflops"),
+                           number_fact(run, "vector_gflops"),
+                           number_in(run_profile_value(run, "l2_gb_per_s")),
+                           number_in(run_profile_value(run, "block_dispatch_cycles"))};
     return ACLSIM_OK;
 }
 
@@ -489,9 +571,10 @@ void run_free(trace_run *run)
 {
     for (size_t i = 0; i < run->processes_count; i++)
         sqlite3_close(run->processes[i].db);
-    void *const arrays[] = {run->facts,  run->profile, run->processes, run->devices, run->programs,
-                            run->lines,  run->kernels, run->variants,  run->tasks,   run->calls,
-                            run->ranges, run->memory,  run->findings,  run->failures};
+    void *const arrays[] = {run->facts,  run->profile, run->processes, run->devices,  run->programs,
+                            run->lines,  run->kernels, run->variants,  run->tasks,    run->calls,
+                            run->ranges, run->memory,  run->findings,  run->failures, run->meetings,
+                            run->links,  run->host_ops};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
     text_pool_free(&run->texts);
@@ -501,13 +584,32 @@ void run_free(trace_run *run)
 
 /* ---- Questions ---- */
 
+static const char *find_setting(const trace_run *run, const run_setting *settings, size_t count,
+                                const char *key)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(run_text(run, settings[i].key), key) == 0)
+            return run_text(run, settings[i].value);
+    }
+    return NULL;
+}
+
 const char *run_fact(const trace_run *run, const char *key)
 {
-    for (size_t i = 0; i < run->facts_count; i++) {
-        if (strcmp(run_text(run, run->facts[i].key), key) == 0)
-            return run_text(run, run->facts[i].value);
-    }
-    return "";
+    const char *value = find_setting(run, run->facts, run->facts_count, key);
+    return value ? value : "";
+}
+
+const char *run_profile_value(const trace_run *run, const char *key)
+{
+    return find_setting(run, run->profile, run->profile_count, key);
+}
+
+int64_t run_waiting_ns(const trace_run *run, const run_task *task)
+{
+    if (task->kind != RUN_COLLECTIVE)
+        return 0;
+    return min_i64(run->meetings[task->meeting].last_ns - task->start_ns, task->duration_ns);
 }
 
 text_id run_line_id(const trace_run *run, const run_kernel *kernel, uint32_t pc)

@@ -13,7 +13,7 @@
 #define RUN_NONE UINT32_MAX /* for an index */
 
 typedef struct run_process {
-    sqlite3 *db;
+    sqlite3 *db; /* stays open only if the file has instruction rows */
     int rank;
     size_t first_call; /* its calls follow each other in `calls`, in the order of their ids */
 } run_process;
@@ -26,12 +26,14 @@ typedef struct run_chip {
     bool split;
     double clock_mhz, cube_cores, vector_cores, memory_bytes;
     double memory_gb_per_s, cube_gflops, vector_gflops;
+    double l2_gb_per_s, block_dispatch_cycles;
 } run_chip;
 
 typedef struct run_device {
     uint32_t process;
     int32_t number;
     int64_t peak_bytes;
+    text_id awaited; /* "waiting for device 1" */
 } run_device;
 
 typedef struct run_program {
@@ -67,12 +69,35 @@ typedef enum run_task_kind { RUN_KERNEL, RUN_COLLECTIVE, RUN_COPY } run_task_kin
 
 typedef struct run_task {
     int64_t id, start_ns, duration_ns, queued_ns, bytes;
-    uint32_t call, device, variant; /* indices; `call` may be RUN_NONE */
-    int32_t stream;                 /* -1 for a blocking copy */
-    text_id name, algorithm;        /* the kernel's name, the copy's kind or the collective's op */
+    uint32_t call, device; /* indices; `call` may be RUN_NONE */
+    union {
+        uint32_t variant; /* of a kernel */
+        uint32_t meeting; /* of a collective */
+    };
+    int32_t stream;          /* -1 for a blocking copy */
+    text_id name, algorithm; /* the kernel's name, the copy's kind or the collective's op */
     uint8_t kind;
     bool failed, has_instructions;
 } run_task;
+
+/* One collective, over all the devices that took part. */
+typedef struct run_meeting {
+    int64_t last_ns, next_to_last_ns; /* when the last two of them were ready */
+    uint32_t last_device, parts;
+} run_meeting;
+
+/* All that a device sent to one peer over one kind of link. */
+typedef struct run_link {
+    uint32_t device;
+    int32_t peer;
+    text_id kind;
+    int64_t bytes, busy_ns;
+} run_link;
+
+typedef struct run_host_op {
+    text_id name, op_type, reason;
+    int64_t count;
+} run_host_op;
 
 typedef struct run_span {
     int64_t id, start_ns, duration_ns;
@@ -105,6 +130,9 @@ typedef struct trace_run {
     ARRAY(run_kernel, kernels); /* costliest first */
     ARRAY(run_variant, variants);
     ARRAY(run_task, tasks); /* by device, then start */
+    ARRAY(run_meeting, meetings);
+    ARRAY(run_link, links);
+    ARRAY(run_host_op, host_ops);
     ARRAY(run_span, calls);
     ARRAY(run_span, ranges);
     ARRAY(run_memory, memory);
@@ -114,6 +142,8 @@ typedef struct trace_run {
 
 /* Leaves nothing to free if it fails. */
 aclsim_status run_load(const char *path, trace_run *run, aclsim_error *error);
+aclsim_status run_load_all(const char *const *paths, size_t count, trace_run *run,
+                           aclsim_error *error); /* as the ranks of one job */
 void run_free(trace_run *run);
 
 static inline const char *run_text(const trace_run *run, text_id id)
@@ -126,7 +156,11 @@ static inline const run_kernel *run_kernel_of(const trace_run *run, const run_ta
     return &run->kernels[run->variants[task->variant].kernel];
 }
 
+/* The part of a task that went by before its last peer was ready; 0 unless it is a collective. */
+int64_t run_waiting_ns(const trace_run *run, const run_task *task);
+
 const char *run_fact(const trace_run *run, const char *key);                      /* or "" */
+const char *run_profile_value(const trace_run *run, const char *key);             /* or NULL */
 text_id run_line_id(const trace_run *run, const run_kernel *kernel, uint32_t pc); /* or 0 */
 const char *run_pipe_name(int pipe); /* as in the `pipes` view */
 

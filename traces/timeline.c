@@ -101,6 +101,20 @@ static bool add_host_spans(builder *b, const run_span *spans, size_t count, span
     return true;
 }
 
+static bool add_wait(builder *b, uint32_t lane, uint32_t index)
+{
+    const trace_run *run = b->run;
+    const run_task *task = &run->tasks[index];
+    int64_t ns = run_waiting_ns(run, task);
+    if (ns == 0)
+        return true;
+    text_id name = run->devices[run->meetings[task->meeting].last_device].awaited;
+    return add_span(b, lane,
+                    (timeline_span){task->start_ns * PS_PER_NS, ns * PS_PER_NS,
+                                    .cause_lane = RUN_NONE, .name = name, .item = index,
+                                    .kind = SPAN_WAIT});
+}
+
 static bool add_tasks_and_calls(builder *b)
 {
     const trace_run *run = b->run;
@@ -115,7 +129,8 @@ static bool add_tasks_and_calls(builder *b)
             span.cause_lane = host_lane(b, &run->calls[task->call], SPAN_CALL);
             span.cause_ps = run->calls[task->call].start_ns * PS_PER_NS;
         }
-        done = add_span(b, find_lane(b, LANE_DEVICE, task->device, task->stream, 0), span);
+        uint32_t lane = find_lane(b, LANE_DEVICE, task->device, task->stream, 0);
+        done = add_span(b, lane, span) && add_wait(b, lane, (uint32_t)i);
     }
     done = done && add_host_spans(b, run->calls, run->calls_count, SPAN_CALL, is_cause) &&
            add_host_spans(b, run->ranges, run->ranges_count, SPAN_RANGE, NULL);

@@ -11,7 +11,8 @@ typedef enum span_kind {
     SPAN_CALL,
     SPAN_RANGE,
     SPAN_INSTRUCTION,
-    SPAN_STALL
+    SPAN_STALL,
+    SPAN_WAIT /* within a collective, for its last peer */
 } span_kind;
 
 typedef struct timeline_span {

@@ -29,6 +29,11 @@ static aclsim_status check_output(const char *path, aclsim_error *error)
     return ACLSIM_OK;
 }
 
+static aclsim_status load(char **paths, int count, trace_run *run, aclsim_error *error)
+{
+    return run_load_all((const char *const *)paths, (size_t)count, run, error);
+}
+
 int cli_report(int argc, char **argv)
 {
     bool as_json = false;
@@ -38,14 +43,14 @@ int cli_report(int argc, char **argv)
         {"json", 0, NULL, "print JSON in place of text", .on = &as_json},
         {"top", 0, "N", "rows in each table of the text (10)", .value = &top},
         {0}};
-    int first = cli_parse(&(cli_syntax){"aclsim report [options] TRACE",
+    int first = cli_parse(&(cli_syntax){"aclsim report [options] TRACE...",
                                         "Says where a run's time went, and what to change.", flags,
-                                        .min_operands = 1, .max_operands = 1},
+                                        .min_operands = 1, .max_operands = -1},
                           argc, argv);
     size_t rows = row_limit(top, DEFAULT_ROWS);
     aclsim_error error;
     trace_run run;
-    if (check_output(page, &error) || run_load(argv[first], &run, &error))
+    if (check_output(page, &error) || load(argv + first, argc - first, &run, &error))
         return cli_fail("%s", error.message);
     json_t *report = NULL;
     byte_buffer text = {0};
@@ -130,9 +135,9 @@ int cli_export(int argc, char **argv)
         {"output", 'o', "PATH",
          "perfetto: a file, JSON unless it ends in .pftrace; msprof: a folder", .value = &output},
         {0}};
-    int first = cli_parse(&(cli_syntax){"aclsim export TRACE --format perfetto|msprof -o PATH",
+    int first = cli_parse(&(cli_syntax){"aclsim export TRACE... --format perfetto|msprof -o PATH",
                                         "Writes a trace for other tools.", flags, .min_operands = 1,
-                                        .max_operands = 1},
+                                        .max_operands = -1},
                           argc, argv);
     if (!format || !output)
         return cli_usage_error("give both --format and -o");
@@ -141,7 +146,7 @@ int cli_export(int argc, char **argv)
         return cli_usage_error("--format: '%s' is neither perfetto nor msprof", format);
     aclsim_error error;
     trace_run run;
-    if (check_output(output, &error) || run_load(argv[first], &run, &error))
+    if (check_output(output, &error) || load(argv + first, argc - first, &run, &error))
         return cli_fail("%s", error.message);
     aclsim_status status =
         perfetto ? export_perfetto(&run, output, &error) : export_msprof(&run, output, "", &error);

@@ -74,6 +74,19 @@ static void put_shapes(FILE *out, const trace_run *run, text_id shapes)
     buffer_free(&text);
 }
 
+/* With several processes, a device's number no longer tells it from the others. */
+static void end_header(FILE *out, const trace_run *run)
+{
+    fputs(run->processes_count > 1 ? ",Rank ID\n" : "\n", out);
+}
+
+static void end_row(FILE *out, const trace_run *run, uint32_t device)
+{
+    if (run->processes_count > 1)
+        fprintf(out, ",%d", run->processes[run->devices[device].process].rank);
+    putc('\n', out);
+}
+
 static const char *const task_types[] = {"AI_CORE", "AI_VECTOR_CORE", "MIX_AIC",
                                          "AI_CPU",  "COMMUNICATION",  "MEMCPY_ASYNC"};
 enum { TYPE_CORE, TYPE_VECTOR, TYPE_MIXED, TYPE_CPU, TYPE_COMMUNICATION, TYPE_COPY };
@@ -134,7 +147,7 @@ static void put_summary_header(FILE *out, bool split)
                     pipe_words[c->pipes[i]]);
         fprintf(out, ",%sicache_miss_rate", c->prefix);
     }
-    fprintf(out, "%s,cube_utilization(%%),Attributes\n", split ? "" : ",memory_bound");
+    fprintf(out, "%s,cube_utilization(%%),Attributes", split ? "" : ",memory_bound");
 }
 
 static void put_summary_row(FILE *out, const trace_run *run, const run_task *task, int64_t wait_ns)
@@ -170,12 +183,13 @@ static void put_summary_row(FILE *out, const trace_run *run, const run_task *tas
     put_metrics(out, run, task, stats);
     putc(',', out);
     quote_csv(out, run_text(run, label.attributes));
-    putc('\n', out);
+    end_row(out, run, task->device);
 }
 
 static bool op_summary(FILE *out, const trace_run *run)
 {
     put_summary_header(out, run->chip.split);
+    end_header(out, run);
     const run_task *last = NULL;
     for (const run_task *task = run->tasks; task < run->tasks + run->tasks_count; task++) {
         if (task->kind == RUN_COPY)
@@ -194,22 +208,22 @@ static bool op_statistic(FILE *out, const trace_run *run)
     for (const run_task *task = run->tasks; task < run->tasks + run->tasks_count; task++) {
         if (task->kind != RUN_KERNEL)
             continue;
-        uint32_t device = (uint32_t)run->devices[task->device].number;
         tally_row key = {run_kernel_of(run, task)->label.op_type, task_type(run, task),
-                         .place = device};
+                         .place = task->device};
         tally_one(&types, key, task->duration_ns, 0);
-        tally_one(&devices, (tally_row){.place = device}, task->duration_ns, 0);
+        tally_one(&devices, (tally_row){.place = task->device}, task->duration_ns, 0);
     }
     tally_sort(&types);
     fputs("Device_id,OP Type,Core Type,Count,Total Time(us),Min Time(us),Avg Time(us),Max Time(us),"
-          "Ratio(%)\n",
+          "Ratio(%)",
           out);
+    end_header(out, run);
     for (const tally_row *device = devices.rows; device < devices.rows + devices.rows_count;
          device++) {
         for (const tally_row *row = types.rows; row < types.rows + types.rows_count; row++) {
             if (row->place != device->place)
                 continue;
-            fprintf(out, "%u", row->place);
+            fprintf(out, "%d", run->devices[row->place].number);
             put_text(out, run_text(run, row->name));
             fprintf(out, ",%s,%.0f", task_types[row->detail], row->count);
             put_us(out, run, row->total_ns);
@@ -217,7 +231,7 @@ static bool op_statistic(FILE *out, const trace_run *run)
             put_us(out, run, row->total_ns / row->count);
             put_us(out, run, row->max_ns);
             put_real(out, run, 100 * ratio(row->total_ns, device->total_ns));
-            putc('\n', out);
+            end_row(out, run, row->place);
         }
     }
     bool done = !types.failed && !devices.failed;
@@ -229,8 +243,9 @@ static bool op_statistic(FILE *out, const trace_run *run)
 static bool task_time(FILE *out, const trace_run *run)
 {
     fputs("Device_id,kernel_name,kernel_type,stream_id,task_id,task_time(us),task_start(us),"
-          "task_stop(us)\n",
+          "task_stop(us)",
           out);
+    end_header(out, run);
     for (const run_task *task = run->tasks; task < run->tasks + run->tasks_count; task++) {
         if (task->stream < 0)
             continue;
@@ -240,7 +255,7 @@ static bool task_time(FILE *out, const trace_run *run)
         put_us(out, run, (double)task->duration_ns);
         put_us(out, run, (double)task->start_ns);
         put_us(out, run, (double)(task->start_ns + task->duration_ns));
-        putc('\n', out);
+        end_row(out, run, task->device);
     }
     return true;
 }

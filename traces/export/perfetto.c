@@ -15,8 +15,8 @@
 #define MAX_ARGUMENTS 12
 #define TRACKS_PER_LANE 256
 
-static const char *const categories[] = {"kernel", "collective",  "copy", "api_call",
-                                         "range",  "instruction", "stall"};
+static const char *const categories[] = {"kernel", "collective",  "copy",  "api_call",
+                                         "range",  "instruction", "stall", "wait"};
 
 typedef struct argument {
     const char *name, *text; /* NULL text for a number */
@@ -28,7 +28,7 @@ static size_t describe(const trace_run *run, const timeline_span *span, argument
     argument *next = out;
     if (span->kind == SPAN_CALL)
         *next++ = (argument){"result", NULL, run->calls[span->item].result};
-    if (span->kind >= SPAN_INSTRUCTION)
+    if (span->kind == SPAN_INSTRUCTION || span->kind == SPAN_STALL)
         *next++ = (argument){"pc", NULL, span->pc};
     if (span->kind > SPAN_COPY)
         return (size_t)(next - out);

@@ -1,6 +1,6 @@
 // The timeline's data: lanes of spans in typed arrays, as page.c wrote them. Times are nanoseconds.
 
-const Kind = {kernel: 0, collective: 1, copy: 2, call: 3, range: 4, instruction: 5, stall: 6};
+const Kind = {kernel: 0, collective: 1, copy: 2, call: 3, range: 4, instruction: 5, stall: 6, wait: 7};
 
 // The first index in [low, high) that passes a test which, once passed, always passes.
 function firstIndex(low, high, passes) {

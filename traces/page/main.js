@@ -25,11 +25,12 @@ function showAdvice() {
     const subject = kernel ? element('button', {class: 'link', onclick: () => {
       chooseKernel(kernel);
       byId('kernel-card').scrollIntoView({behavior: 'smooth'});
-    }}, item.kernel ?? '') : item.kernel ?? 'Host';
+    }}, item.kernel ?? '') : item.kernel ?? 'The program';
     return element('li', {}, subject, `: ${item.message} `, element('b', {}, `Saves up to ${format.time(item.saving_ns)}.`));
   }));
   if (report.total_ns && !report.advice.length) byId('advice').before('None: the trace shows no clear flaw.');
-  byId('notes').append(...report.notes.map((note) => element('li', {}, note)));
+  const found = report.findings.length ? [`The checker's findings (${format.count(report.findings.length)}) are listed below.`] : [];
+  byId('notes').append(...[...found, ...report.notes].map((note) => element('li', {}, note)));
 }
 
 // ---- One kernel ----
@@ -91,7 +92,8 @@ function showKernels() {
     {title: 'Name', key: 'name'}, {title: 'Type', key: 'op_type'}, {title: 'Inputs', key: 'input_shapes'},
     {title: 'Engine', key: 'engine'}, ...COST_COLUMNS, {title: 'Cores', key: 'cores_used', format: format.count},
     {title: 'Arithmetic', key: 'compute_share', format: format.share, bar: 1, colour: '--green'},
-    {title: 'Bandwidth', key: 'bandwidth_share', format: format.share, bar: 1, colour: '--green'},
+    {title: 'HBM', key: 'bandwidth_share', format: format.share, bar: 1, colour: '--green'},
+    {title: 'L2', key: 'l2_share', format: format.share, bar: 1, colour: '--green'},
     {title: 'Bound', key: 'bound'},
   ], report.kernels, {onChoose: chooseKernel});
   byId('filter').oninput = (event) => {
@@ -111,10 +113,23 @@ function showSums() {
     ({title, key: title.toLowerCase().replace('-', '_') + '_ns', format: format.time, bar: report.total_ns}))];
   const findings = [{title: 'Severity', key: 'severity'}, {title: 'Kind', key: 'kind'},
     {title: 'Message', key: 'message', style: 'code'}];
+  const ranks = [{title: 'Name', key: 'name'}, {title: 'In collectives', key: 'collective_ns', format: format.time},
+    {title: 'Overlapped', key: 'overlapped_share', format: format.share, bar: 1, colour: '--green'},
+    {title: 'Waiting', key: 'waiting_ns', format: format.time, bar: report.total_ns, colour: '--warm'},
+    {title: 'Came last', key: 'times_last', format: format.count},
+    {title: 'Held up peers', key: 'delay_ns', format: format.time, bar: report.total_ns, colour: '--red'}];
+  const links = [{title: 'Name', key: 'name'}, {title: 'Link', key: 'link'}, {title: 'Bytes', key: 'bytes', format: format.bytes},
+    {title: 'Busy', key: 'busy_ns', format: format.time}, {title: 'Of the run', key: 'share', format: format.share, bar: 1},
+    {title: 'Of collectives', key: 'collective_share', format: format.share, bar: 1}];
+  const hostOps = [{title: 'Name', key: 'name'}, {title: 'Type', key: 'op_type'},
+    {title: 'Count', key: 'count', format: format.count}, {title: 'Reason', key: 'reason'}];
   for (const [title, rows, columns = sums] of [
+    ['Findings', report.findings, findings], ['Operators that ran on the host', report.host_ops, hostOps],
+    [report.straggler ? `Communication: the straggler is ${report.straggler}` : 'Communication', report.communication, ranks],
+    ['Links', report.links, links],
     ['Operator types', report.op_types], ['Layers', report.layers], ['Copies', report.copies],
     ['Collectives', report.collectives], ['Named ranges', report.ranges], ['Host calls', report.api_calls],
-    ['Devices', report.devices.length > 1 ? report.devices : [], devices], ['Findings', report.findings, findings]]) {
+    ['Devices', report.devices.length > 1 ? report.devices : [], devices]]) {
     if (!rows.length) continue;
     const card = element('section', {}, element('h2', {}, title));
     new Table(card, columns, rows);

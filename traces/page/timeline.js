@@ -215,7 +215,7 @@ class Timeline {
 
   colourOf(lane, span) {
     const kind = lane.kind[span], key = lane.name[span] * 8 + kind;
-    if (kind === Kind.stall) return this.theme.grey;
+    if (kind >= Kind.stall) return this.theme.grey;
     if (kind === Kind.call && lane.detail[span] !== 0) return this.theme.red;
     if (!this.colours.has(key)) {
       this.colours.set(key, `hsl(${hueOf(this.texts[lane.name[span]])} ${kind === Kind.call ? 32 : 62}% 68%)`);
@@ -226,7 +226,7 @@ class Timeline {
   drawTrack(pen, track, top, height, opacity) {
     const {lane} = track;
     track.visit(this.from, this.to, this.step, (span, from, to, cover) => {
-      const stalled = lane.kind[span] === Kind.stall;
+      const stalled = lane.kind[span] >= Kind.stall;
       if (stalled && !lane.open) return;
       const left = Math.max(this.x(from), LABEL_WIDTH), width = Math.min(this.x(to), this.width) - left;
       pen.globalAlpha = opacity * Math.min(1, 0.35 + cover) * (stalled ? 0.55 : 1);

@@ -122,10 +122,16 @@ static double few_cores(const kernel_view *k, byte_buffer *why)
     return k->running * (1 - used);
 }
 
+/* Cores then idle because the next block has not been dispatched, however even the blocks are. */
+static bool waits_for_dispatch(const kernel_view *k)
+{
+    return k->stats->blocks * k->run->chip.block_dispatch_cycles > 0.7 * (double)k->stats->cycles;
+}
+
 static double uneven_blocks(const kernel_view *k, byte_buffer *why)
 {
     const trace_kernel_stats *s = k->stats;
-    if (k->held > 0.7 * (double)s->cycles || k->held == 0)
+    if (k->held > 0.7 * (double)s->cycles || k->held == 0 || waits_for_dispatch(k))
         return 0;
     buffer_printf(why,
                   "uneven load: with %u blocks on %u cores, the mean core is done after %s of the "
@@ -142,12 +148,12 @@ static double many_blocks(const kernel_view *k, byte_buffer *why)
     double rounds = ratio(s->blocks, s->cores_used);
     if (rounds < 2)
         return 0;
+    double held = waits_for_dispatch(k) ? (double)s->cycles : k->held;
     buffer_printf(why,
                   "too many small blocks: starting %u blocks takes %s of the cores' time. Launch "
                   "%u, and loop over the work inside each.",
-                  s->blocks, format_share(ratio(k->held - k->running, k->held)).text,
-                  s->cores_available);
-    return (k->held - k->running) * (1 - 1 / rounds);
+                  s->blocks, format_share(ratio(held - k->running, held)).text, s->cores_available);
+    return (held - k->running) * (1 - 1 / rounds);
 }
 
 static double small_transfers(const kernel_view *k, byte_buffer *why)
@@ -157,12 +163,13 @@ static double small_transfers(const kernel_view *k, byte_buffer *why)
     double left = fmin(burst / GOOD_BURST_BYTES, transfer / GOOD_TRANSFER_BYTES);
     if (left > 0.3 || left == 0)
         return 0;
-    buffer_printf(
-        why,
-        "small transfers: the mean one moves %s in bursts of %s, so start-up costs "
-        "outweigh the data. Move larger tiles, of several KiB, in contiguous bursts of at "
-        "least %d bytes.",
-        format_bytes(transfer).text, format_bytes(burst).text, GOOD_BURST_BYTES);
+    buffer_printf(why,
+                  "small transfers: the mean one moves %s in bursts of %s, so start-up costs "
+                  "outweigh the data. %s",
+                  format_bytes(transfer).text, format_bytes(burst).text,
+                  burst < GOOD_BURST_BYTES
+                      ? "Lay the data out so that each burst is 256 contiguous bytes or more."
+                      : "Move larger tiles, of several KiB.");
     pipe_load lighter = k->load;
     lighter.busy[ACLSIM_PIPE_MTE2] *= left;
     lighter.busy[ACLSIM_PIPE_MTE3] *= left;
@@ -377,6 +384,34 @@ static void advise_host(const trace_run *run, const device_time *device, advice_
     }
 }
 
+static void advise_straggler(const trace_run *run, const device_time *devices, advice_list *list)
+{
+    uint32_t index = find_straggler(run, devices);
+    if (index == RUN_NONE)
+        return;
+    double peers = 0, peers_ns = 0;
+    for (size_t i = 0; i < run->devices_count; i++) {
+        if (i != index && devices[i].collective_ns) {
+            peers++;
+            peers_ns += (double)devices[i].ns[TIME_COMPUTE];
+        }
+    }
+    const device_time *late = &devices[index];
+    double extra_ns = (double)late->ns[TIME_COMPUTE] - ratio(peers_ns, peers);
+    advice item = {"straggler", RUN_NONE, (double)late->delay_ns, {0}};
+    buffer_printf(&item.message,
+                  "%s is a straggler: it came last to %s of %s collectives. It computes for %s, "
+                  "and its peers for %s. %s",
+                  run_device_name(run, index).text, format_count((double)late->times_last).text,
+                  format_count((double)run->meetings_count).text,
+                  format_time((double)late->ns[TIME_COMPUTE]).text,
+                  format_time(ratio(peers_ns, peers)).text,
+                  2 * extra_ns >= item.saving_ns
+                      ? "Share the work more evenly."
+                      : "Look at what its host program and its copies do before them.");
+    offer(list, item, true);
+}
+
 static int by_saving(const void *left, const void *right)
 {
     const advice *a = left, *b = right;
@@ -396,13 +431,13 @@ advice_list advise(const trace_run *run, const device_time *devices)
         if (devices[i].ns[TIME_COMPUTE] > (busiest ? busiest->ns[TIME_COMPUTE] : 0))
             busiest = &devices[i];
     }
-    if (!busiest)
-        return list;
-    for (size_t i = 0; i < run->kernels_count; i++) {
+    for (size_t i = 0; busiest && i < run->kernels_count; i++) {
         if (!run->kernels[i].failures)
             advise_kernel(run, (uint32_t)i, LEAST_RUN_SHARE * kernel_ns, &list);
     }
-    advise_host(run, busiest, &list);
+    if (busiest)
+        advise_host(run, busiest, &list);
+    advise_straggler(run, devices, &list);
     sort_array(list.items, list.items_count, sizeof *list.items, by_saving);
     return list;
 }

@@ -4,6 +4,8 @@
 
 #include "isa/base/shape.h"
 
+#define LEAST_DELAY_SHARE 0.05 /* of the time from its first task to the end of its last */
+
 typedef struct interval {
     int64_t start, end;
 } interval;
@@ -24,14 +26,18 @@ static int by_start(const void *a, const void *b)
     return COMPARE(((const interval *)a)->start, ((const interval *)b)->start);
 }
 
-static void divide(device_time *device, int64_t total_ns, interval *pending)
+static void divide(const trace_run *run, device_time *device, interval *pending)
 {
-    coverage up_to[RUN_COPY + 1] = {0}, queued = {0};
+    coverage up_to[RUN_COPY + 1] = {0}, queued = {0}, collectives = {0}, waits = {0};
     for (size_t i = 0; i < device->task_count; i++) {
         const run_task *task = &device->tasks[i];
         int64_t end = task->start_ns + task->duration_ns;
         for (int kind = task->kind; kind <= RUN_COPY; kind++)
             cover(&up_to[kind], (interval){task->start_ns, end});
+        if (task->kind == RUN_COLLECTIVE) {
+            cover(&collectives, (interval){task->start_ns, end});
+            cover(&waits, (interval){task->start_ns, task->start_ns + run_waiting_ns(run, task)});
+        }
         pending[i] = (interval){task->start_ns - task->queued_ns, end};
     }
     sort_array(pending, device->task_count, sizeof *pending, by_start);
@@ -43,7 +49,9 @@ static void divide(device_time *device, int64_t total_ns, interval *pending)
     ns[TIME_COMMUNICATION] = up_to[RUN_COLLECTIVE].length - up_to[RUN_KERNEL].length;
     ns[TIME_COPIES] = up_to[RUN_COPY].length - up_to[RUN_COLLECTIVE].length;
     ns[TIME_HOST_BOUND] = device->task_count ? queued.end - pending[0].start - queued.length : 0;
-    ns[TIME_IDLE] = total_ns - up_to[RUN_COPY].length - ns[TIME_HOST_BOUND];
+    ns[TIME_IDLE] = run->total_ns - up_to[RUN_COPY].length - ns[TIME_HOST_BOUND];
+    device->collective_ns = collectives.length;
+    device->waiting_ns = waits.length;
 }
 
 device_time *break_down(const trace_run *run)
@@ -61,7 +69,29 @@ device_time *break_down(const trace_run *run)
             device->tasks = &run->tasks[i];
     }
     for (size_t i = 0; i < run->devices_count; i++)
-        divide(&devices[i], run->total_ns, pending);
+        divide(run, &devices[i], pending);
+    for (const run_meeting *m = run->meetings; m < run->meetings + run->meetings_count; m++) {
+        if (m->parts < 2 || m->last_ns == m->next_to_last_ns)
+            continue;
+        device_time *last = &devices[m->last_device];
+        last->delay_ns = min_i64(last->delay_ns + m->last_ns - m->next_to_last_ns, run->total_ns);
+        last->times_last++;
+    }
     free(pending);
     return devices;
+}
+
+uint32_t find_straggler(const trace_run *run, const device_time *devices)
+{
+    uint32_t worst = RUN_NONE;
+    for (uint32_t i = 0; i < run->devices_count; i++) {
+        if (devices[i].delay_ns > (worst == RUN_NONE ? 0 : devices[worst].delay_ns))
+            worst = i;
+    }
+    if (worst == RUN_NONE)
+        return RUN_NONE;
+    const run_task *first = devices[worst].tasks, *last = first + devices[worst].task_count - 1;
+    int64_t span_ns = last->start_ns + last->duration_ns - first->start_ns;
+    return (double)devices[worst].delay_ns >= LEAST_DELAY_SHARE * (double)span_ns ? worst
+                                                                                  : RUN_NONE;
 }

@@ -16,11 +16,18 @@ typedef enum time_category {
 
 typedef struct device_time {
     int64_t ns[TIME_CATEGORIES];
+    int64_t collective_ns; /* with a collective under way, whether or not a kernel ran too */
+    int64_t waiting_ns;    /* the part of that before the last peer was ready */
+    int64_t delay_ns;      /* for which it alone held up all its peers */
+    int64_t times_last;    /* the collectives in which it did so */
     const run_task *tasks;
     size_t task_count;
 } device_time;
 
 /* One for each of the run's devices, to be freed. NULL if memory runs out. */
 device_time *break_down(const trace_run *run);
+
+/* The device that held up its peers most, or RUN_NONE if that is too little to matter. */
+uint32_t find_straggler(const trace_run *run, const device_time *devices);
 
 #endif

@@ -62,6 +62,21 @@ static void mention(byte_buffer *out, const char *what, quantity (*format)(doubl
                       format(after).text);
 }
 
+static quantity format_mean(double value)
+{
+    quantity result;
+    snprintf(result.text, sizeof result.text, "%.2f", value);
+    return result;
+}
+
+static double pipes_at_once(const trace_kernel_stats *stats)
+{
+    double busy = 0;
+    for (int i = 0; i < ACLSIM_PIPES; i++)
+        busy += (double)stats->pipes[i].busy_cycles;
+    return ratio(busy, (double)stats->cycles);
+}
+
 static void describe(const pair *p, byte_buffer *out)
 {
     const side *a = &p->sides[0], *b = &p->sides[1];
@@ -77,6 +92,7 @@ static void describe(const pair *p, byte_buffer *out)
     mention(out, "traffic", format_bytes, ratio(a->bytes, a->count), ratio(b->bytes, b->count));
     mention(out, "conflict cycles", format_count, (double)x->conflict_cycles,
             (double)y->conflict_cycles);
+    mention(out, "pipes busy at once", format_mean, pipes_at_once(x), pipes_at_once(y));
     int most = 0;
     for (int i = 1; i < ACLSIM_PIPES; i++) {
         if (llabs(y->pipes[i].busy_cycles - x->pipes[i].busy_cycles) >
@@ -116,15 +132,6 @@ static json_t *kernel_changes(const comparison *c)
     return list;
 }
 
-static const char *setting(const trace_run *run, const char *key)
-{
-    for (size_t i = 0; i < run->profile_count; i++) {
-        if (strcmp(run_text(run, run->profile[i].key), key) == 0)
-            return run_text(run, run->profile[i].value);
-    }
-    return NULL;
-}
-
 static void note_setting(json_t *list, const char *key, const char *before, const char *after)
 {
     if (!before || !after || strcmp(before, after) != 0)
@@ -140,11 +147,11 @@ static json_t *profile_changes(const trace_run *a, const trace_run *b)
         note_setting(list, facts[i], run_fact(a, facts[i]), run_fact(b, facts[i]));
     for (size_t i = 0; i < a->profile_count; i++) {
         const char *key = run_text(a, a->profile[i].key);
-        note_setting(list, key, run_text(a, a->profile[i].value), setting(b, key));
+        note_setting(list, key, run_text(a, a->profile[i].value), run_profile_value(b, key));
     }
     for (size_t i = 0; i < b->profile_count; i++) {
         const char *key = run_text(b, b->profile[i].key);
-        if (!setting(a, key))
+        if (!run_profile_value(a, key))
             note_setting(list, key, NULL, run_text(b, b->profile[i].value));
     }
     return list;

@@ -91,6 +91,72 @@ static void add_devices(summary *s, json_t *report)
     put(s, report, "devices", list);
 }
 
+/* ---- Communication ---- */
+
+static json_t *rank_object(summary *s, uint32_t index)
+{
+    const device_time *device = &s->devices[index];
+    double all_ns = (double)device->collective_ns;
+    double overlapped_ns = all_ns - (double)device->ns[TIME_COMMUNICATION];
+    json_t *row = json_object();
+    put(s, row, "name", json_string(run_device_name(s->run, index).text));
+    put(s, row, "collective_ns", whole(all_ns));
+    put(s, row, "overlapped_ns", whole(overlapped_ns));
+    put(s, row, "overlapped_share", json_real(ratio(overlapped_ns, all_ns)));
+    put(s, row, "waiting_ns", whole((double)device->waiting_ns));
+    put(s, row, "times_last", whole((double)device->times_last));
+    put(s, row, "delay_ns", whole((double)device->delay_ns));
+    return row;
+}
+
+static json_t *link_object(summary *s, const run_link *link)
+{
+    double busy_ns = (double)link->busy_ns;
+    double collective_ns = (double)s->devices[link->device].collective_ns;
+    json_t *row = json_object();
+    put(s, row, "name",
+        json_sprintf("%s to %d", run_device_name(s->run, link->device).text, link->peer));
+    put(s, row, "link", text(s, link->kind));
+    put(s, row, "bytes", whole((double)link->bytes));
+    put(s, row, "busy_ns", timed_whole(s, busy_ns));
+    put(s, row, "share", timed_real(s, ratio(busy_ns, (double)s->run->total_ns)));
+    put(s, row, "collective_share",
+        collective_ns > 0 ? json_real(busy_ns / collective_ns) : json_null());
+    return row;
+}
+
+static int by_use(const void *left, const void *right)
+{
+    const run_link *a = left, *b = right;
+    if (a->busy_ns != b->busy_ns)
+        return COMPARE(b->busy_ns, a->busy_ns);
+    return a->device != b->device ? COMPARE(a->device, b->device) : COMPARE(a->peer, b->peer);
+}
+
+static void add_communication(summary *s, json_t *report)
+{
+    const trace_run *run = s->run;
+    json_t *ranks = json_array(), *links = json_array();
+    for (uint32_t i = 0; i < run->devices_count; i++) {
+        if (s->devices[i].collective_ns)
+            push(s, ranks, rank_object(s, i));
+    }
+    run_link *sorted = calloc(run->links_count + 1, sizeof *sorted);
+    s->failed |= !sorted;
+    if (sorted && run->links_count) {
+        memcpy(sorted, run->links, run->links_count * sizeof *sorted);
+        sort_array(sorted, run->links_count, sizeof *sorted, by_use);
+        for (size_t i = 0; i < run->links_count && i < REPORT_MAX_ROWS; i++)
+            push(s, links, link_object(s, &sorted[i]));
+    }
+    free(sorted);
+    uint32_t straggler = find_straggler(run, s->devices);
+    put(s, report, "communication", ranks);
+    put(s, report, "straggler",
+        straggler == RUN_NONE ? json_null() : json_string(run_device_name(run, straggler).text));
+    put(s, report, "links", links);
+}
+
 /* ---- Sums by name ---- */
 
 /* `detail` and `amount` name those members of a row, or are NULL. Frees the tally. */
@@ -258,7 +324,9 @@ static void add_rates(summary *s, json_t *row, const run_kernel *kernel)
     put(s, row, "gflops", timed_real(s, ratio(flops, ns)));
     put(s, row, "gb_per_s", timed_real(s, ratio(bytes, ns)));
     put(s, row, "compute_share", m->cycles ? json_real(ratio(peak_ns, ns)) : json_null());
-    put(s, row, "bandwidth_share", timed_real(s, ratio(ratio(bytes, chip->memory_gb_per_s), ns)));
+    put(s, row, "bandwidth_share",
+        timed_real(s, ratio(ratio((double)m->hbm_bytes, chip->memory_gb_per_s), ns)));
+    put(s, row, "l2_share", timed_real(s, ratio(ratio(bytes, chip->l2_gb_per_s), ns)));
 }
 
 static json_t *kernel_object(summary *s, const run_kernel *kernel)
@@ -332,6 +400,18 @@ static void add_notes(summary *s, json_t *report)
     put(s, report, "notes", notes);
 }
 
+static void add_host_ops(summary *s, json_t *report)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < s->run->host_ops_count && i < REPORT_MAX_ROWS; i++) {
+        const run_host_op *op = &s->run->host_ops[i];
+        push(s, list,
+             json_pack("{so so so sI}", "name", text(s, op->name), "op_type", text(s, op->op_type),
+                       "reason", text(s, op->reason), "count", (json_int_t)op->count));
+    }
+    put(s, report, "host_ops", list);
+}
+
 static void add_advice(summary *s, json_t *report)
 {
     advice_list list = advise(s->run, s->devices);
@@ -388,6 +468,8 @@ aclsim_status report_summarise(const trace_run *run, json_t **result, aclsim_err
     add_heading(&s, report);
     add_devices(&s, report);
     add_tallies(&s, report);
+    add_communication(&s, report);
+    add_host_ops(&s, report);
     for (size_t i = 0; i < run->kernels_count && i < REPORT_MAX_ROWS; i++)
         push(&s, kernels, kernel_object(&s, &run->kernels[i]));
     put(&s, report, "kernels", kernels);

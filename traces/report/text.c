@@ -57,7 +57,7 @@ static const table_column device_columns[] = {{"", "name", NULL},
                                               {"peak memory", "peak_memory_bytes", format_bytes},
                                               {0}};
 
-static void print_time(const json_t *report, byte_buffer *out)
+static void print_time(const json_t *report, size_t rows, byte_buffer *out)
 {
     const json_t *devices = json_object_get(report, "devices");
     double total_ns = number_at(report, "total_ns");
@@ -73,7 +73,7 @@ static void print_time(const json_t *report, byte_buffer *out)
                       "########################################");
     }
     if (json_array_size(devices) > 1)
-        print_table(out, "Devices", device_columns, devices, SIZE_MAX);
+        print_table(out, "Devices", device_columns, devices, rows);
 }
 
 static void print_sums(const json_t *report, size_t rows, byte_buffer *out)
@@ -99,6 +99,40 @@ static void print_sums(const json_t *report, size_t rows, byte_buffer *out)
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         print_table(out, lists[i][1], columns, json_object_get(report, lists[i][0]),
                     i + 1 < COUNT_OF(lists) ? rows : rows / 2 + 1);
+}
+
+static void print_communication(const json_t *report, size_t rows, byte_buffer *out)
+{
+    static const table_column ranks[] = {{"", "name", NULL},
+                                         {"in collectives", "collective_ns", format_time},
+                                         {"overlapped", "overlapped_share", format_share},
+                                         {"waiting", "waiting_ns", format_time},
+                                         {"came last", "times_last", format_count},
+                                         {"held up peers", "delay_ns", format_time},
+                                         {0}};
+    static const table_column links[] = {{"", "name", NULL},
+                                         {"link", "link", NULL},
+                                         {"bytes", "bytes", format_bytes},
+                                         {"busy", "busy_ns", format_time},
+                                         {"of the run", "share", format_share},
+                                         {"of collectives", "collective_share", format_share},
+                                         {0}};
+    print_table(out, "Communication (overlapped: while a kernel ran too)", ranks,
+                json_object_get(report, "communication"), rows);
+    if (*text_at(report, "straggler"))
+        buffer_printf(out, "  The straggler is %s.\n", text_at(report, "straggler"));
+    print_table(out, "Links, busiest first", links, json_object_get(report, "links"), rows);
+}
+
+static void print_host_ops(const json_t *report, size_t rows, byte_buffer *out)
+{
+    static const table_column columns[] = {{"", "name", NULL},
+                                           {"type", "op_type", NULL},
+                                           {"count", "count", format_count},
+                                           {"reason", "reason", NULL},
+                                           {0}};
+    print_table(out, "Operators that ran on the host (their time is not simulated)", columns,
+                json_object_get(report, "host_ops"), rows);
 }
 
 static void print_pipe(json_t *pipe, double cycles, byte_buffer *out)
@@ -148,11 +182,12 @@ static void print_kernels(const json_t *report, size_t rows, byte_buffer *out)
                                            {"share", "share", format_share},
                                            {"mean", "mean_ns", format_time},
                                            {"arithmetic", "compute_share", format_share},
-                                           {"bandwidth", "bandwidth_share", format_share},
+                                           {"HBM", "bandwidth_share", format_share},
+                                           {"L2", "l2_share", format_share},
                                            {"bound", "bound", NULL},
                                            {0}};
     const json_t *kernels = json_object_get(report, "kernels");
-    print_table(out, "Kernels (arithmetic and bandwidth as shares of the chip's peak)", columns,
+    print_table(out, "Kernels (arithmetic, HBM and L2 as shares of their peak rates)", columns,
                 kernels, rows);
     const char *title = "\nPipes of the costliest kernels (shares of the kernel's cycles)\n";
     for (size_t i = 0; i < json_array_size(kernels) && i < rows; i++) {
@@ -204,7 +239,7 @@ static void print_advice(const json_t *report, size_t rows, byte_buffer *out)
         char lead[32];
         byte_buffer text = {0};
         snprintf(lead, sizeof lead, "  %zu. ", i + 1);
-        buffer_printf(&text, "%s: %s Saves up to %s.", *kernel ? kernel : "Host",
+        buffer_printf(&text, "%s: %s Saves up to %s.", *kernel ? kernel : "The program",
                       text_at(item, "message"), format_time(number_at(item, "saving_ns")).text);
         print_item(out, lead, &text);
     }
@@ -213,9 +248,11 @@ static void print_advice(const json_t *report, size_t rows, byte_buffer *out)
 void report_print(const json_t *report, size_t rows, byte_buffer *out)
 {
     print_heading(report, out);
-    print_time(report, out);
+    print_time(report, rows, out);
     print_sums(report, rows, out);
+    print_communication(report, rows, out);
     print_kernels(report, rows, out);
+    print_host_ops(report, rows, out);
     print_notes(report, rows, out);
     print_advice(report, rows, out);
 }
