@@ -1,7 +1,7 @@
 # One make for the whole tree. Each folder's local.mk adds to the variables declared here.
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/isa/include -I$(srcdir)/driver/include \
-	$(SQLITE_CFLAGS) $(JANSSON_CFLAGS) $(SYSTEMC_CFLAGS) $(CMOCKA_CFLAGS) $(MPFR_CFLAGS)
+	$(SQLITE_CFLAGS) $(JANSSON_CFLAGS) $(PROTOBUF_C_CFLAGS) $(SYSTEMC_CFLAGS) $(CMOCKA_CFLAGS) $(MPFR_CFLAGS)
 
 # Contraction would make values depend on the host's CPU.
 common_flags = -Wall -Wextra -Wshadow $(WERROR) $(SANITIZE_FLAGS) -pthread -ffp-contract=off \
@@ -27,7 +27,7 @@ isa_libs = isa/libisa.a -lm
 traces_libs = traces/libtraces.a $(isa_libs) $(SQLITE_LIBS) $(JANSSON_LIBS)
 sim_libs = sim/libsim.a $(traces_libs)
 devices_libs = devices/libdevices.a $(sim_libs) $(SYSTEMC_LIBS) -lstdc++
-driver_libs = driver/libdriver.a $(devices_libs) -ldl
+driver_libs = driver/libdriver.a $(devices_libs) $(PROTOBUF_C_LIBS) -ldl
 
 include isa/local.mk
 include traces/local.mk

@@ -28,6 +28,9 @@ PYTHON=$ac_cv_path_PYTHON
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.35])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.12])
 PKG_CHECK_MODULES([SYSTEMC], [systemc >= 2.3.3])
+PKG_CHECK_MODULES([PROTOBUF_C], [libprotobuf-c >= 1.3])
+AC_CHECK_PROGS([PROTOC_C], [protoc-c protoc])
+AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is needed (protobuf-c-compiler)])])
 AC_CHECK_HEADER([elfutils/libdwfl.h], [], [AC_MSG_ERROR([the checker needs the headers of libdw])])
 
 # Only `make check` and `make bench` need these.

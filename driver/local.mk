@@ -12,6 +12,7 @@ include driver/kernels/product/local.mk
 include driver/kernels/conv/local.mk
 include driver/kernels/move/local.mk
 include driver/graph/local.mk
+include driver/graph/onnx/local.mk
 include driver/acl/local.mk
 include driver/acl/op/local.mk
 include driver/python/local.mk

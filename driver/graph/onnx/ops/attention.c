@@ -1,0 +1,3 @@
+#include "driver/graph/onnx/convert.h"
+
+const onnx_converter onnx_attention[] = {{0}};
