@@ -139,9 +139,15 @@ def parse(data):
 
 
 def read_tensor(data):
-    """An encoded tensor with raw data as an array; None for anything else."""
+    """An encoded tensor of numbers as an array; None for anything else."""
     fields = parse(data)
     dtype = TYPES.get(fields.get(2, [0])[0])
-    if dtype is None or 9 not in fields:
+    if dtype is None:
         return None
-    return np.frombuffer(fields[9][0], dtype).reshape(fields.get(1, []))
+    packed = b"".join(fields.get(5, []) + fields.get(7, []) + fields.get(11, []))
+    numbers, at = [], 0
+    while at < len(packed):
+        number, at = read_varint(packed, at)
+        numbers.append(number.to_bytes(8, "little")[: dtype.itemsize])
+    raw = b"".join(fields.get(9, []) + fields.get(4, []) + fields.get(10, []) + numbers)
+    return np.frombuffer(raw, dtype).reshape(fields.get(1, []))
