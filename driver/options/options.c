@@ -26,7 +26,7 @@ const option_def option_table[] = {
     {"trace-level", "ACLSIM_TRACE_LEVEL", "task|instruction", "how much the trace holds",
      OPTION_CHOICE, AT(trace_level), 2},
     {"trace-kernels", "ACLSIM_TRACE_KERNELS", "PATTERN",
-     "trace instructions, of only the kernels whose name or type matches", OPTION_LIST,
+     "trace the instructions of the kernels whose name or type matches", OPTION_LIST,
      AT(trace_kernels), 0},
     {"threads", "ACLSIM_THREADS", "N", "host threads (all cores)", OPTION_NUMBER, AT(threads),
      1024},
@@ -91,7 +91,7 @@ aclsim_status option_set(run_options *options, const option_def *option, const c
                          aclsim_error *error)
 {
     char *field = (char *)options + option->offset;
-    if (option->kind == OPTION_LIST && !strchr(value, '='))
+    if (option->kind == OPTION_LIST && strchr(option->values, '=') && !strchr(value, '='))
         return set_error(error, ACLSIM_INVALID, "'%.100s' is not %s", value, option->values);
     if (option->kind == OPTION_TEXT || option->kind == OPTION_LIST)
         return store_text(field, option->kind == OPTION_LIST, value, error);

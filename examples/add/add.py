@@ -2,8 +2,9 @@
 
 import sys
 
-import acl
 import numpy as np
+
+import acl
 
 SHAPE = (8, 16)
 ACL_INT32, ACL_FORMAT_ND, NUMPY_INT32 = 3, 2, 5

@@ -4,8 +4,9 @@ import argparse
 import sys
 from typing import Any
 
-import acl
 import numpy as np
+
+import acl
 
 COUNT = 48 * 65536
 TO_DEVICE, TO_HOST = 1, 2

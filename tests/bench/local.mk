@@ -9,6 +9,7 @@ tests_bench_operators_CPPFLAGS = $(AM_CPPFLAGS) $(OPENBLAS_CFLAGS)
 tests_bench_operators_LDADD = driver/toolkit/libaclsim.so $(OPENBLAS_LIBS) $(SQLITE_LIBS) -lm
 
 bench_scripts += tests/bench/models.py
+bench_scripts += tests/bench/reports.py
 
 EXTRA_PROGRAMS += $(bench_programs)
 EXTRA_DIST += $(bench_scripts)

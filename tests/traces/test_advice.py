@@ -1,8 +1,9 @@
 """Programs with one known flaw each, and tuned ones. All run here, in aclprof sessions."""
 
-import acl
 import numpy as np
 import pytest
+
+import acl
 from single_op import Tensor, lists, ok, on_device
 from traces.tracing import CATEGORIES, TUNING, report
 

@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+
 from traces.tracing import (
     AWKWARD_NAMES,
     CATEGORIES,
@@ -65,6 +66,7 @@ def test_ranks_are_reported_together():
     assert result["straggler"] == "rank 2, device 0"
     assert columns(result["advice"], "kind", "saving_ns") == [("straggler", 900_000)]
     assert "computes for 2.40 ms, and its peers for 1.50 ms" in result["advice"][0]["message"]
+    assert columns(result["collectives"], "count", "share") == [(12, 6.3 / 12)]
     busiest = result["links"][0]
     assert columns([busiest], "name", "link", "bytes") == [("rank 3, device 0 to 0", "hccs", 18432)]
     assert (busiest["share"], busiest["collective_share"]) == pytest.approx((0.15, 0.25), 1e-4)

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "isa/base/file.h"
+#include "isa/base/shape.h"
 #include "traces/export/export.h"
 #include "traces/quote.h"
 #include "traces/timeline.h"
@@ -99,6 +100,23 @@ static void json_metadata(FILE *out, const char *name, size_t group, size_t trac
     json_arguments(out, &value, 1);
 }
 
+/* A flow starts in whatever is on its track at its time, so it needs its cause's own row. */
+static unsigned cause_row(const timeline *line, const timeline_span *effect)
+{
+    const timeline_lane *lane = &line->lanes[effect->cause_lane];
+    size_t low = 0, high = lane->spans_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (lane->spans[middle].start_ps < effect->cause_ps)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (low < lane->spans_count && !lane->spans[low].is_cause)
+        low++;
+    return low < lane->spans_count ? lane->spans[low].row : 0;
+}
+
 static void json_lane(FILE *out, const trace_run *run, const timeline *line, const size_t *groups,
                       size_t index, size_t *flows)
 {
@@ -121,11 +139,12 @@ static void json_lane(FILE *out, const trace_run *run, const timeline *line, con
         if (span->cause_lane == RUN_NONE)
             continue;
         const char *link = span->kind == SPAN_STALL ? "flag" : "HostToDevice";
-        json_event(out, "s", link, groups[span->cause_lane], track_of(span->cause_lane, 0));
+        json_event(out, "s", link, groups[span->cause_lane],
+                   track_of(span->cause_lane, cause_row(line, span)));
         json_time(out, "ts", span->cause_ps);
         fprintf(out, ",\"cat\":\"%s\",\"id\":%zu}", link, ++*flows);
         json_event(out, "f", link, group, track_of(index, span->row));
-        json_time(out, "ts", span->start_ps);
+        json_time(out, "ts", max_i64(span->start_ps, span->cause_ps));
         fprintf(out, ",\"cat\":\"%s\",\"id\":%zu,\"bp\":\"e\"}", link, *flows);
     }
 }

@@ -2,6 +2,10 @@
 
 const LABEL_WIDTH = 190, AXIS_HEIGHT = 22, ROW_HEIGHT = 20, MAX_HEIGHT = 520, MAX_ARROWS = 300;
 
+// Instructions take their pipe's hue, and copies and collectives those of the overview.
+const PIPE_HUES = {scalar: 40, vector: 155, cube: 215, mte1: 320, mte2: 25, mte3: 270, fixpipe: 190};
+const KIND_HUES = {[Kind.copy]: 155, [Kind.collective]: 270};
+
 function hueOf(text) {
   let hash = 7;
   for (const letter of text.split(/[ .]/, 1)[0]) hash = Math.imul(hash ^ letter.codePointAt(0), 16777619);
@@ -218,7 +222,8 @@ class Timeline {
     if (kind >= Kind.stall) return this.theme.grey;
     if (kind === Kind.call && lane.detail[span] !== 0) return this.theme.red;
     if (!this.colours.has(key)) {
-      this.colours.set(key, `hsl(${hueOf(this.texts[lane.name[span]])} ${kind === Kind.call ? 32 : 62}% 68%)`);
+      const own = hueOf(this.texts[lane.name[span]]), family = lane.isCore ? PIPE_HUES[lane.title] : KIND_HUES[kind];
+      this.colours.set(key, `hsl(${family ? family + own / 12 - 15 : own} ${kind === Kind.call ? 32 : 62}% 68%)`);
     }
     return this.colours.get(key);
   }

@@ -17,7 +17,8 @@ typedef struct summary {
     const trace_run *run;
     const device_time *devices;
     double kernel_ns;
-    bool failed; /* for lack of memory */
+    int64_t working; /* the devices that ran tasks */
+    bool failed;     /* for lack of memory */
 } summary;
 
 static void put(summary *s, json_t *object, const char *key, json_t *value)
@@ -67,7 +68,7 @@ static void add_devices(summary *s, json_t *report)
 {
     const trace_run *run = s->run;
     json_t *list = json_array();
-    int64_t mean[TIME_CATEGORIES] = {0}, working = 0, peak_bytes = 0;
+    int64_t mean[TIME_CATEGORIES] = {0}, peak_bytes = 0;
     for (size_t i = 0; i < run->devices_count; i++) {
         const run_device *device = &run->devices[i];
         json_t *row = time_object(s, s->devices[i].ns);
@@ -78,12 +79,11 @@ static void add_devices(summary *s, json_t *report)
         push(s, list, row);
         for (int category = 0; category < TIME_IDLE; category++)
             mean[category] += s->devices[i].ns[category];
-        working += s->devices[i].task_count > 0;
         peak_bytes = max_i64(peak_bytes, device->peak_bytes);
     }
     mean[TIME_IDLE] = run->total_ns;
     for (int category = 0; category < TIME_IDLE; category++) {
-        mean[category] /= max_i64(working, 1);
+        mean[category] /= max_i64(s->working, 1);
         mean[TIME_IDLE] -= mean[category];
     }
     put(s, report, "time", time_object(s, mean));
@@ -274,14 +274,15 @@ static void add_tallies(summary *s, json_t *report)
         const run_span *call = &run->calls[i];
         tally_one(&calls, (tally_row){.name = call->name}, call->duration_ns, call->result != 0);
     }
-    double total_ns = (double)run->total_ns;
+    double device_ns = (double)run->total_ns * (double)s->working;
+    double host_ns = (double)run->total_ns * (double)run->processes_count;
     put(s, report, "op_types", tally_list(s, &types, s->kernel_ns, NULL, "flops"));
     put(s, report, "layers", tally_list(s, &layers, s->kernel_ns, NULL, "flops"));
-    put(s, report, "copies", tally_list(s, &moves[RUN_COPY], total_ns, NULL, "bytes"));
+    put(s, report, "copies", tally_list(s, &moves[RUN_COPY], device_ns, NULL, "bytes"));
     put(s, report, "collectives",
-        tally_list(s, &moves[RUN_COLLECTIVE], total_ns, "algorithm", "bytes"));
-    put(s, report, "ranges", tally_list(s, &ranges, total_ns, NULL, "device_ns"));
-    put(s, report, "api_calls", tally_list(s, &calls, total_ns, NULL, "failures"));
+        tally_list(s, &moves[RUN_COLLECTIVE], device_ns, "algorithm", "bytes"));
+    put(s, report, "ranges", tally_list(s, &ranges, host_ns, NULL, "device_ns"));
+    put(s, report, "api_calls", tally_list(s, &calls, host_ns, NULL, "failures"));
 }
 
 /* ---- Kernels ---- */
@@ -464,6 +465,8 @@ aclsim_status report_summarise(const trace_run *run, json_t **result, aclsim_err
     summary s = {.run = run, .devices = devices};
     for (size_t i = 0; i < run->kernels_count; i++)
         s.kernel_ns += (double)run->kernels[i].total_ns;
+    for (size_t i = 0; i < run->devices_count; i++)
+        s.working += devices[i].task_count > 0;
     json_t *report = json_object(), *kernels = json_array();
     add_heading(&s, report);
     add_devices(&s, report);
