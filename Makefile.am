@@ -34,6 +34,7 @@ include traces/local.mk
 include sim/local.mk
 include devices/local.mk
 include driver/local.mk
+include examples/local.mk
 include tests/local.mk
 
 # For the linters.

@@ -15,6 +15,7 @@ include driver/graph/local.mk
 include driver/graph/onnx/local.mk
 include driver/acl/local.mk
 include driver/acl/op/local.mk
+include driver/acl/model/local.mk
 include driver/python/local.mk
 include driver/predict/local.mk
 include driver/cli/local.mk

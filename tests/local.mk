@@ -22,6 +22,7 @@ include tests/driver/kernels/product/local.mk
 include tests/driver/graph/local.mk
 include tests/driver/op/local.mk
 include tests/driver/python/local.mk
+include tests/driver/model/local.mk
 include tests/system/local.mk
 include tests/clients/local.mk
 include tests/bench/local.mk

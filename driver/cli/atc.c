@@ -19,7 +19,8 @@ static const struct flag {
 
 static void print_help(void)
 {
-    puts("Usage: atc --singleop=FILE --output=FOLDER [--soc_version=CHIP]\n\n"
+    puts("Usage: atc --model=FILE.onnx --framework=5 --output=NAME [FLAG]...\n"
+         "       atc --singleop=FILE --output=FOLDER [--soc_version=CHIP]\n\n"
          "Compiles .om models for the simulated chip.\n");
     for (size_t i = 0; i < COUNT_OF(flag_table); i++) {
         const struct flag *flag = &flag_table[i];
@@ -52,24 +53,79 @@ static aclsim_status parse_flags(int argc, char **argv, atc_flags *flags, aclsim
             return set_error(error, ACLSIM_INVALID, "--%s needs a value", flag->name);
         memcpy((char *)flags + flag->offset, &value, sizeof value);
     }
-    if (flags->model || flags->framework)
-        return set_error(error, ACLSIM_UNSUPPORTED, "whole models are not supported");
-    if (!flags->singleop || !flags->output)
-        return set_error(error, ACLSIM_INVALID, "--%s is required; see atc --help",
-                         flags->singleop ? "output" : "singleop");
     return ACLSIM_OK;
+}
+
+static bool has_mode(const atc_flags *flags, const char *mode)
+{
+    return !strcmp(flags->mode ? flags->mode : "0", mode);
+}
+
+static aclsim_status require(const char *value, const char *flag, aclsim_error *error)
+{
+    return value ? ACLSIM_OK
+                 : set_error(error, ACLSIM_INVALID, "--%s is required; see atc --help", flag);
+}
+
+static aclsim_status check_framework(const atc_flags *flags, aclsim_error *error)
+{
+    static const struct {
+        const char *number, *name, *way;
+    } others[] = {
+        {"0", "Caffe", "a converter such as caffe2onnx"},
+        {"1", "MindSpore", "mindspore.export(..., file_format=\"ONNX\")"},
+        {"3", "TensorFlow", "python -m tf2onnx.convert"},
+    };
+    TRY(require(flags->framework, "framework", error));
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (!strcmp(flags->framework, others[i].number))
+            return set_error(error, ACLSIM_UNSUPPORTED,
+                             "%s models are not supported; convert the model to ONNX with %s, and "
+                             "pass --framework=5",
+                             others[i].name, others[i].way);
+    if (strcmp(flags->framework, "5") != 0 || flags->weight)
+        return set_error(error, ACLSIM_INVALID,
+                         "only ONNX is supported: pass --framework=5, and no --weight");
+    return ACLSIM_OK;
+}
+
+static aclsim_status check_flags(const atc_flags *flags, aclsim_error *error)
+{
+    if (flags->insert_op_conf)
+        return set_error(error, ACLSIM_UNSUPPORTED,
+                         "--insert_op_conf (AIPP) is not supported; put the preprocessing into the "
+                         "ONNX model, or do it on the host");
+    if (has_mode(flags, "1")) {
+        TRY(require(flags->om, "om", error));
+        return require(flags->json, "json", error);
+    }
+    if (!has_mode(flags, "0") && (!has_mode(flags, "3") || flags->singleop))
+        return set_error(error, ACLSIM_INVALID, "--mode is 0, 1 or, with --model, 3");
+    if (!flags->model == !flags->singleop)
+        return set_error(error, ACLSIM_INVALID,
+                         "one of --model and --singleop is required; see atc --help");
+    if (flags->model)
+        TRY(check_framework(flags, error));
+    if (flags->precision_mode && flags->precision_mode_v2)
+        return set_error(error, ACLSIM_INVALID,
+                         "--precision_mode and --precision_mode_v2 exclude each other");
+    return has_mode(flags, "3") ? ACLSIM_OK : require(flags->output, "output", error);
 }
 
 static aclsim_status compile(const atc_flags *flags, aclsim_error *error)
 {
     run_options options;
     dev_profile *profile;
+    if (has_mode(flags, "1"))
+        return atc_json(flags, error);
     TRY(options_from_environment(&options, error));
     if (flags->soc_version)
         snprintf(options.soc, sizeof options.soc, "%s", flags->soc_version);
     if (!strcasecmp(options.soc, "Ascend910")) /* the vendor's scripts use the family's name */
         snprintf(options.soc, sizeof options.soc, "Ascend910A");
     options.overflow = OVERFLOW_CHIP_DEFAULT; /* a model does not depend on it */
+    if (flags->model)
+        return atc_model(flags, &options, has_mode(flags, "3"), error);
     TRY(options_load_profile(&options, &profile, error));
     aclsim_status status = atc_singleop(flags, dev_profile_chip(profile), error);
     dev_profile_free(profile);
@@ -95,7 +151,8 @@ int cli_atc(int argc, char **argv)
     fflush(stdout);
     atc_flags flags = {0};
     aclsim_error error;
-    if (parse_flags(argc, argv, &flags, &error) != ACLSIM_OK)
+    if (parse_flags(argc, argv, &flags, &error) != ACLSIM_OK ||
+        check_flags(&flags, &error) != ACLSIM_OK)
         return report_failure(&error, true);
     if (compile(&flags, &error) != ACLSIM_OK)
         return report_failure(&error, false);

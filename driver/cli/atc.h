@@ -2,17 +2,35 @@
 #ifndef DRIVER_CLI_ATC_H
 #define DRIVER_CLI_ATC_H
 
-#include "devices/device.h"
+#include "driver/graph/model.h"
 
-/* X(flag, value, help). A flag without help is the vendor's, accepted and without effect here. */
+/* X(flag, value, help). A flag without help is the vendor's, refused or without effect here. */
 #define ATC_FLAGS(X)                                                                               \
+    X(model, "FILE", "an ONNX model")                                                              \
+    X(framework, "5", "5 is ONNX, the only one")                                                   \
     X(singleop, "FILE", "a JSON list of operators; each becomes one model")                        \
-    X(output, "PATH", "the folder for the models; it is created if need be")                       \
+    X(output, "PATH", "the model without its .om, or a folder for --singleop")                     \
     X(soc_version, "CHIP", "a name from `aclsim socs`, or a profile file")                         \
-    X(model, NULL, NULL)                                                                           \
-    X(framework, NULL, NULL)                                                                       \
-    X(precision_mode, NULL, NULL)                                                                  \
-    X(precision_mode_v2, NULL, NULL)                                                               \
+    X(input_shape, "SHAPES", "image:1,3,224,224;ids:1,16; a size may be -1 or 1~8")                \
+    X(dynamic_batch_size, "SIZES", "1,2,4: the gears of the first dimension")                      \
+    X(dynamic_image_size, "SIZES", "224,224;448,448: the gears of height and width")               \
+    X(dynamic_dims, "SIZES", "1,16;2,32: each gear has a size for each -1")                        \
+    X(input_format, "FORMAT", "NCHW (default), NHWC, ND, ...; only reported back")                 \
+    X(input_fp16_nodes, "NAMES", "fp32 inputs to take as fp16")                                    \
+    X(out_nodes, "NAMES", "node:0;node2:1, or tensors, in place of the outputs")                   \
+    X(output_type, "TYPE", "FP32, FP16, ... for all outputs, or node:0:FP16;...")                  \
+    X(precision_mode, "MODE", "force_fp16 (default), must_keep_origin_dtype, ...")                 \
+    X(precision_mode_v2, "MODE", "fp16 (default), origin, mixed_float16, ...")                     \
+    X(mode, "N", "0 converts; 1 writes --om as --json; 3 only checks")                             \
+    X(om, "FILE", "the model that --mode=1 reads")                                                 \
+    X(json, "FILE", "the file that --mode=1 writes")                                               \
+    X(weight, NULL, NULL)                                                                          \
+    X(insert_op_conf, NULL, NULL)                                                                  \
+    X(fusion_switch_file, NULL, NULL)                                                              \
+    X(disable_reuse_memory, NULL, NULL)                                                            \
+    X(enable_single_stream, NULL, NULL)                                                            \
+    X(auto_tune_mode, NULL, NULL)                                                                  \
+    X(check_report, NULL, NULL)                                                                    \
     X(log, NULL, NULL)                                                                             \
     X(op_select_implmode, NULL, NULL)                                                              \
     X(optypelist_for_implmode, NULL, NULL)                                                         \
@@ -36,5 +54,12 @@ typedef struct atc_flags {
 } atc_flags;
 
 aclsim_status atc_singleop(const atc_flags *flags, const dev_chip *chip, aclsim_error *error);
+
+/* Compiles --model, and unless `only_check`, writes it. */
+aclsim_status atc_model(const atc_flags *flags, const run_options *run, bool only_check,
+                        aclsim_error *error);
+
+/* Writes the graphs of --om to --json. */
+aclsim_status atc_json(const atc_flags *flags, aclsim_error *error);
 
 #endif

@@ -40,7 +40,8 @@ typedef enum model_dynamism {
     MODEL_STATIC,
     MODEL_DYNAMIC_BATCH,
     MODEL_DYNAMIC_IMAGE,
-    MODEL_DYNAMIC_DIMS
+    MODEL_DYNAMIC_DIMS,
+    MODEL_DYNAMIC_RANGES /* one gear for each shape that --input_shape allows */
 } model_dynamism;
 
 /* The graph for one set of input shapes. Every gear has the same inputs and outputs by name. */
@@ -58,7 +59,7 @@ struct aclsim_model {
     model_gear gears[MODEL_MAX_GEARS];
     size_t gear_count;
     const uint8_t
-        *open_dims;       /* for each input, bit N if the user gave dimension N as -1; or NULL */
+        *open_dims;       /* for each input, bit N if the user left dimension N open; or NULL */
     int32_t input_format; /* an aclFormat, only reported back */
     uint32_t disabled_passes; /* some act when the model loads */
     uint32_t references;

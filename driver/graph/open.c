@@ -163,7 +163,7 @@ static aclsim_status take_model(aclsim_model *model, aclsim_error *error)
     model->input_format = (int32_t)reader_u32(&l.in);
     model->disabled_passes = reader_u32(&l.in);
     uint32_t gears = reader_u32(&l.in);
-    TRY(require(&l, dynamism <= MODEL_DYNAMIC_DIMS && gears >= 1 && gears <= MODEL_MAX_GEARS));
+    TRY(require(&l, dynamism <= MODEL_DYNAMIC_RANGES && gears >= 1 && gears <= MODEL_MAX_GEARS));
     model->dynamism = dynamism;
     do {
         TRY(aclsim_graph_new(NULL, &l.graph, error));

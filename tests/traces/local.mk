@@ -10,4 +10,3 @@ trace_scripts = tests/traces/test_advice.py tests/traces/test_control.py \
 	tests/traces/test_report.py
 TESTS += $(trace_scripts)
 EXTRA_DIST += $(trace_scripts) tests/traces/browser.py tests/traces/tracing.py
-EXTRA_DIST += examples/tuning/overlapped.s examples/tuning/plain.s examples/tuning/run.py

@@ -2,6 +2,7 @@
 #ifndef ACLSIM_ACL_H
 #define ACLSIM_ACL_H
 
+#include "acl_mdl.h"
 #include "acl_op.h"
 #include "acl_rt.h"
 

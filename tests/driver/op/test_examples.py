@@ -15,6 +15,7 @@ BLOCKS = dict(
 EXPECTED = {
     "Add": ["128 of 128 sums are right"] * 2,
     "MatMul": ["512 of 512 diagonal elements are right"],
+    "A model": ["4 of 4 images are right"],
     "Overflow": [
         "saturate: 60000 + 60000 = 65504, and the overflow status is set",
         "infnan: 60000 + 60000 = inf, and the overflow status is set",
