@@ -123,3 +123,20 @@ aclsim_status aclsim_graph_describe(const aclsim_graph *graph, aclsim_tensor ten
     graph_describe(value->name, value, info);
     return ACLSIM_OK;
 }
+
+static bool describe_port(const graph_ports *ports, size_t index, aclsim_tensor_info *info)
+{
+    if (index < ports->count && info)
+        graph_describe(ports->items[index].name, ports->items[index].value, info);
+    return index < ports->count;
+}
+
+bool aclsim_graph_describe_input(const aclsim_graph *graph, size_t index, aclsim_tensor_info *info)
+{
+    return graph && describe_port(&graph->inputs, index, info);
+}
+
+bool aclsim_graph_describe_output(const aclsim_graph *graph, size_t index, aclsim_tensor_info *info)
+{
+    return graph && describe_port(&graph->outputs, index, info);
+}

@@ -41,21 +41,14 @@ void aclsim_model_free(aclsim_model *model)
     free(model);
 }
 
-static bool describe_port(const graph_ports *ports, size_t index, aclsim_tensor_info *info)
-{
-    if (index < ports->count && info)
-        graph_describe(ports->items[index].name, ports->items[index].value, info);
-    return index < ports->count;
-}
-
 bool aclsim_model_input(const aclsim_model *model, size_t index, aclsim_tensor_info *info)
 {
-    return model && describe_port(&model->gears[0].graph->inputs, index, info);
+    return model && aclsim_graph_describe_input(model->gears[0].graph, index, info);
 }
 
 bool aclsim_model_output(const aclsim_model *model, size_t index, aclsim_tensor_info *info)
 {
-    return model && describe_port(&model->gears[0].graph->outputs, index, info);
+    return model && aclsim_graph_describe_output(model->gears[0].graph, index, info);
 }
 
 /* A node must write each output's buffer, so an input, a constant or a repeat gets a copy. */

@@ -58,9 +58,8 @@ struct aclsim_model {
     model_dynamism dynamism;
     model_gear gears[MODEL_MAX_GEARS];
     size_t gear_count;
-    const uint8_t
-        *open_dims;       /* for each input, bit N if the user left dimension N open; or NULL */
-    int32_t input_format; /* an aclFormat, only reported back */
+    const uint8_t *open_dims; /* for each input, bit N if the user left dimension N open; or NULL */
+    int32_t input_format;     /* an aclFormat, only reported back */
     uint32_t disabled_passes; /* some act when the model loads */
     uint32_t references;
 };

@@ -81,6 +81,11 @@ aclsim_status aclsim_graph_output(aclsim_graph *graph, const char *name, aclsim_
 aclsim_status aclsim_graph_describe(const aclsim_graph *graph, aclsim_tensor tensor,
                                     aclsim_tensor_info *info, aclsim_error *error);
 
+/* Both are false past the last one. */
+bool aclsim_graph_describe_input(const aclsim_graph *graph, size_t index, aclsim_tensor_info *info);
+bool aclsim_graph_describe_output(const aclsim_graph *graph, size_t index,
+                                  aclsim_tensor_info *info);
+
 /*
  * Builds a graph from an .onnx file. `shapes` gives the name, rank and dimensions of each input
  * that the model leaves open; their types are not read.

@@ -1,6 +1,6 @@
 /*
- * The media API, so that programs which mention it build. Only its allocator works: every other call
- * fails with ACL_ERROR_API_NOT_SUPPORT, or gives NULL or 0, and leaves a message.
+ * The media API, so that programs which mention it build. Only its allocator works: every other
+ * call fails with ACL_ERROR_API_NOT_SUPPORT, or gives NULL or 0, and leaves a message.
  */
 #ifndef ACLSIM_OPS_ACL_DVPP_H
 #define ACLSIM_OPS_ACL_DVPP_H
