@@ -2,4 +2,7 @@
 
 from .impl.onnx_import import import_onnx as import_onnx
 from .ops import *  # noqa: F403
+from .ops import absolute
 from .runtime import runtime as runtime
+
+abs = absolute

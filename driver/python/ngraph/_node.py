@@ -95,8 +95,8 @@ class Node:
     __pow__, __rpow__ = _method("Power"), _method("Power", True)
     __lt__, __le__ = _method("Less"), _method("LessEq")
     __gt__, __ge__ = _method("Greater"), _method("GreaterEq")
-    __eq__ = _method("Equal")  # type: ignore[assignment]
-    __ne__ = _method("NotEqual")  # type: ignore[assignment]
+    __eq__ = _method("Equal")
+    __ne__ = _method("NotEqual")
     __hash__ = object.__hash__
 
 

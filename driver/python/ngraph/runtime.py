@@ -80,7 +80,7 @@ def _packed(given: Any, parameter: Node) -> Array:
         )
     if isinstance(given, (np.ndarray, np.generic)) and array.dtype.name != dtype.name:
         log.warning("converting the %s value of %s to %s", array.dtype, parameter.name, dtype)
-    return np.require(np.broadcast_to(array, parameter.shape), dtype, "CA")
+    return np.require(np.broadcast_to(array, parameter.shape), dtype, ["C", "A"])
 
 
 class Computation:

@@ -155,15 +155,37 @@ CASES = [
     ("pad", [ROW, f32(7), [1], [2], [1]], replaced(np.full(10, 7.0), np.s_[1:8:2], ROW)),
     ("one_hot", [STEPS[0], [3, 5, 4], 1], np.eye(5, dtype="i4")[STEPS[0]].transpose(0, 2, 1)),
     ("shuffle_channels", [DEEP, 1, 2], DEEP[:, [0, 4, 1, 5, 2, 6, 3, 7]]),
-    ("space_to_depth", [X[:, :2], 2], np.concatenate([X[None, :, i : i + 1, j::2] for i in (0, 1) for j in (0, 1)], 1)),
-    ("depth_to_space", [DEEP, 2], np.einsum("ijchw->chiwj", DEEP.reshape(2, 2, 2, 2, 3)).reshape(1, 2, 4, 6)),
+    (
+        "space_to_depth",
+        [X[:, :2], 2],
+        np.concatenate([X[None, :, i : i + 1, j::2] for i in (0, 1) for j in (0, 1)], 1),
+    ),
+    (
+        "depth_to_space",
+        [DEEP, 2],
+        np.einsum("ijchw->chiwj", DEEP.reshape(2, 2, 2, 2, 3)).reshape(1, 2, 4, 6),
+    ),
     ("topk", [X, 2, 1], [np.argsort(-X, 1)[:, :2].astype("i4"), -np.sort(-X, 1)[:, :2]]),
     ("softmax", [X, {0, 2}], np.exp(X) / np.exp(X).sum((0, 2), keepdims=True)),
     ("batch_norm", [0.01, GAMMA, BETA, X, MEAN, VARIANCE], normalised(MEAN, VARIANCE)),
-    ("batch_norm", [0.01, GAMMA, BETA, X], [normalised(X.mean((0, 2)), X.var((0, 2))), X.mean((0, 2)), X.var((0, 2))]),
-    ("lrn", [DEEP, 6, 0.75, 2, 3], DEEP / (2 + 2 * np.stack([(DEEP[:, max(c - 1, 0) : c + 2] ** 2).sum(1) for c in range(8)], 1)) ** 0.75),
+    (
+        "batch_norm",
+        [0.01, GAMMA, BETA, X],
+        [normalised(X.mean((0, 2)), X.var((0, 2))), X.mean((0, 2)), X.var((0, 2))],
+    ),
+    (
+        "lrn",
+        [DEEP, 6, 0.75, 2, 3],
+        DEEP
+        / (2 + 2 * np.stack([(DEEP[:, max(c - 1, 0) : c + 2] ** 2).sum(1) for c in range(8)], 1))
+        ** 0.75,
+    ),
     ("grn", [IMAGE, 0.1], IMAGE / np.sqrt((IMAGE**2).sum(1, keepdims=True) + 0.1)),
-    ("mvn", [X, [1, 2], True, 0.1], (X - X.mean((1, 2), keepdims=True)) / (X.std((1, 2), keepdims=True) + 0.1)),
+    (
+        "mvn",
+        [X, [1, 2], True, 0.1],
+        (X - X.mean((1, 2), keepdims=True)) / (X.std((1, 2), keepdims=True) + 0.1),
+    ),
     ("mvn", [X, [0], False, 0.1], X - X.mean(0)),
     ("dot", [X, A], X @ A),
     ("dot", [X, Y.transpose(1, 2, 0), 2], np.einsum("aij,bij->ab", X, Y)),
@@ -172,16 +194,48 @@ CASES = [
     ("gemm", [A, B, C, 2, 0.5, True, True], 2 * A.T @ B.T + 0.5 * C),
     ("convolution", [IMAGE, FILTERS], convolve(IMAGE, FILTERS)),
     ("convolution", [IMAGE, FILTERS, *GEOMETRY], convolve(IMAGE, FILTERS, *GEOMETRY)),
-    ("convolution_backprop_data", [[1, 3, 5, 6], FILTERS, DELTA, *GEOMETRY], convolve_back((1, 3, 5, 6), FILTERS, DELTA, *GEOMETRY)),
-    ("max_pool", [IMAGE, [2, 3], [2, 1], [1, 0], [0, 2]], windows(IMAGE, [2, 3], [2, 1], 1, [0, 2], [1, 0], fill=-9).max((4, 5))),
-    ("avg_pool", [IMAGE, [2, 3], [2, 1], [1, 0], [0, 2]], np.nanmean(windows(IMAGE, [2, 3], [2, 1], 1, [1, 0], [0, 2], fill=np.nan), (4, 5))),
-    ("avg_pool", [IMAGE, [2, 2], None, [1, 1], None, True], windows(IMAGE, [2, 2], below=1).mean((4, 5))),
-    ("quantize", [f32([[4, 900], [-9, 6]]), f32([2, 3]), np.uint8([1, 0]), "u1", [0], Mode.ROUND_UP], np.uint8([[3, 255], [0, 2]])),
-    ("dequantize", [STEPS, GAMMA, np.int32([0, 1, 2]), np.float32, [1]], (STEPS - channels(np.arange(3))) * channels(GAMMA)),
+    (
+        "convolution_backprop_data",
+        [[1, 3, 5, 6], FILTERS, DELTA, *GEOMETRY],
+        convolve_back((1, 3, 5, 6), FILTERS, DELTA, *GEOMETRY),
+    ),
+    (
+        "max_pool",
+        [IMAGE, [2, 3], [2, 1], [1, 0], [0, 2]],
+        windows(IMAGE, [2, 3], [2, 1], 1, [0, 2], [1, 0], fill=-9).max((4, 5)),
+    ),
+    (
+        "avg_pool",
+        [IMAGE, [2, 3], [2, 1], [1, 0], [0, 2]],
+        np.nanmean(windows(IMAGE, [2, 3], [2, 1], 1, [1, 0], [0, 2], fill=np.nan), (4, 5)),
+    ),
+    (
+        "avg_pool",
+        [IMAGE, [2, 2], None, [1, 1], None, True],
+        windows(IMAGE, [2, 2], below=1).mean((4, 5)),
+    ),
+    (
+        "quantize",
+        [f32([[4, 900], [-9, 6]]), f32([2, 3]), np.uint8([1, 0]), "u1", [0], Mode.ROUND_UP],
+        np.uint8([[3, 255], [0, 2]]),
+    ),
+    (
+        "dequantize",
+        [STEPS, GAMMA, np.int32([0, 1, 2]), np.float32, [1]],
+        (STEPS - channels(np.arange(3))) * channels(GAMMA),
+    ),
     ("fake_quantize", [TIES, -2, 2, 10, 18, 5], f32([10, 12, 12, 14, 18, 18])),
-    ("quantized_dot", [BYTES, FACTOR, 2, *SCALES, "u1", [], [], []], requantized(np.tensordot(BYTES - 3.0, FACTOR + 2.0))),
-    ("quantized_convolution", [BYTES, KERNEL, *GEOMETRY, *SCALES, "u1", [], [], []], requantized(convolve(BYTES - 3.0, KERNEL + 2.0, *GEOMETRY))),
-]  # fmt: skip
+    (
+        "quantized_dot",
+        [BYTES, FACTOR, 2, *SCALES, "u1", [], [], []],
+        requantized(np.tensordot(BYTES - 3.0, FACTOR + 2.0)),
+    ),
+    (
+        "quantized_convolution",
+        [BYTES, KERNEL, *GEOMETRY, *SCALES, "u1", [], [], []],
+        requantized(convolve(BYTES - 3.0, KERNEL + 2.0, *GEOMETRY)),
+    ),
+]
 
 
 def test_every_operator_has_a_case():

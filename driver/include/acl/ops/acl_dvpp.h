@@ -5,7 +5,7 @@
 #ifndef ACLSIM_OPS_ACL_DVPP_H
 #define ACLSIM_OPS_ACL_DVPP_H
 
-#include "../acl.h"
+#include <acl/acl.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -70,7 +70,7 @@ aclError acldvppMalloc(void **devPtr, size_t size);
 aclError acldvppFree(void *devPtr);
 
 #define ACLSIM_UNSUPPORTED_CALL(type, name, parameters) type name parameters;
-#include "../unsupported/dvpp.def"
+#include <acl/unsupported/dvpp.def>
 #undef ACLSIM_UNSUPPORTED_CALL
 
 #ifdef __cplusplus
