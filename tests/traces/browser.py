@@ -106,8 +106,8 @@ class Browser:
     def box(self, selector):
         """Scrolls to an element, and gives its place in the window."""
         return self.value(
-            f"{{const e = document.querySelector({selector!r}); e.scrollIntoView({{block: 'center'}});"
-            " e.getBoundingClientRect().toJSON()}"
+            f"{{const e = document.querySelector({selector!r});"
+            " e.scrollIntoView({block: 'center'}); e.getBoundingClientRect().toJSON()}"
         )
 
     def click(self, selector):

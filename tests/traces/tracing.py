@@ -111,7 +111,8 @@ class MadeUp:
         numbers = f"WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT {count})"
         call = self.name("aclopExecuteV2")
         self.db.execute(
-            f"{numbers} INSERT INTO call_rows SELECT i, i * 10000, 3000 + i % 7, {call}, 0, 0 FROM n"
+            f"{numbers} INSERT INTO call_rows"
+            f" SELECT i, i * 10000, 3000 + i % 7, {call}, 0, 0 FROM n"
         )
         self.db.execute(
             f"{numbers} INSERT INTO kernel_rows SELECT i, i, i * 10000 + 3500 + i % 13,"
