@@ -40,4 +40,4 @@ include tests/local.mk
 # For the linters.
 .PHONY: print-cppflags
 print-cppflags:
-	@echo $(DEFS) -I. $(AM_CPPFLAGS) $(OPENBLAS_CFLAGS)
+	@echo $(DEFS) -I. $(AM_CPPFLAGS) $(OPENBLAS_CFLAGS) $(rtl_cppflags)

@@ -33,6 +33,17 @@ AC_CHECK_PROGS([PROTOC_C], [protoc-c protoc])
 AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is needed (protobuf-c-compiler)])])
 AC_CHECK_HEADER([elfutils/libdwfl.h], [], [AC_MSG_ERROR([the checker needs the headers of libdw])])
 
+AC_ARG_WITH([verilator], [AS_HELP_STRING([--without-verilator], [leave out the RTL vector unit])],
+  [], [with_verilator=check])
+AC_ARG_VAR([VERILATOR], [Verilator 5, for the RTL vector unit])
+AS_IF([test "x$with_verilator" != xno], [AC_PATH_PROG([VERILATOR], [verilator])
+  AS_CASE([$("$VERILATOR" --version 2>/dev/null)],
+    ["Verilator "@<:@5-9@:>@*], [verilator_root=$("$VERILATOR" --getenv VERILATOR_ROOT)],
+    [AS_IF([test "x$with_verilator" = xyes], [AC_MSG_ERROR([Verilator 5 was not found])])
+     AC_MSG_WARN([without Verilator 5 there will be no RTL vector unit])])])
+AC_SUBST([verilator_root])
+AM_CONDITIONAL([WITH_VERILATOR], [test -n "$verilator_root"])
+
 # Only `make check` and `make bench` need these.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
 PKG_CHECK_MODULES([MPFR], [mpfr], [], [AC_MSG_WARN([make check needs MPFR])])

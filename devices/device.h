@@ -72,11 +72,32 @@ typedef struct dev_result dev_result;
 typedef enum dev_mode { DEV_MODE_FULL, DEV_MODE_VALUES, DEV_MODE_TIMING } dev_mode;
 typedef enum dev_simd { DEV_SIMD_AUTO, DEV_SIMD_AVX512, DEV_SIMD_AVX2, DEV_SIMD_PORTABLE } dev_simd;
 
+typedef enum dev_vector_unit { DEV_VECTOR_FAST, DEV_VECTOR_RTL, DEV_VECTOR_LOCKSTEP } dev_vector_unit;
+
+/* See docs/rtl.md. A process has one waveform: that of the first device to name one. */
+typedef struct dev_rtl_config {
+    dev_vector_unit unit;
+    const char *waveform; /* a VCD file, or NULL */
+} dev_rtl_config;
+
+/* Says why dev_open would refuse it. */
+aclsim_status dev_rtl_check(const dev_rtl_config *config, const dev_profile *profile,
+                            aclsim_error *error);
+
+/* Over all the process's devices that use the RTL. */
+typedef struct dev_rtl_counts {
+    int64_t instructions, fallbacks; /* vector instructions that it ran, and left to the model */
+    int64_t cycles, model_cycles;    /* of those that it ran */
+    int64_t interlock_cycles;        /* of its cycles, those spent waiting for an earlier repeat */
+} dev_rtl_counts;
+dev_rtl_counts dev_rtl_totals(void);
+
 typedef struct dev_config {
     const dev_profile *profile; /* must outlive the device */
     dev_mode mode;              /* in `values` mode tasks take no time */
     dev_simd simd;
     int threads; /* 0 for all the host's cores */
+    dev_rtl_config rtl;
 
     /*
      * Called inside dev_run, on its thread. Of the device's functions they may use only those for
@@ -120,6 +141,7 @@ typedef struct dev_kernel_task {
     uint64_t args_address; /* if not 0, the arguments are read from here when the task starts */
     bool saturate;
     bool trace_instructions;
+    bool waveform; /* it goes into the RTL's, if there is one */
 } dev_kernel_task;
 
 /* What an AI CPU function did; the profile turns it into time. */

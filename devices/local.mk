@@ -31,3 +31,5 @@ EXTRA_DIST += devices/profiles/embed.awk $(builtin_profiles)
 devices/profiles/builtins.c: $(srcdir)/devices/profiles/embed.awk $(builtin_profiles)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	$(AWK) -f $(srcdir)/devices/profiles/embed.awk $(builtin_profiles) >$@.tmp && mv $@.tmp $@
+
+include devices/rtl/local.mk

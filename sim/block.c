@@ -115,6 +115,7 @@ static void part_reset(sim_part *part, const sim_launch *launch, uint32_t place)
         memset(part->missing_register, 0, sizeof part->missing_register);
     part->core.mask[0] = part->core.mask[1] = UINT64_MAX;
     part->core.saturate = launch->spec.saturate;
+    part->core.waveform = launch->spec.waveform;
     part->core.overflowed = false;
     part->number = part->block->index * launch->block_parts + place;
     part->pc = place > 0 ? launch->spec.kernel->vector_entry : 0;

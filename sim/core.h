@@ -23,6 +23,7 @@ typedef struct sim_core {
     bool compute;    /* false in `timing` mode: check, cost and count, but touch no data */
     bool timed;      /* false in `values` mode: costs may be skipped */
     bool saturate;   /* the overflow mode */
+    bool waveform;   /* as in the launch's spec */
     bool overflowed; /* sticky; set in both modes when finite operands give too large a result */
     int64_t cube_flops, vector_flops, cube_peak_cycles;
 } sim_core;

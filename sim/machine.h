@@ -107,6 +107,7 @@ typedef struct sim_launch_spec {
     const void *args;
     size_t arg_bytes;
     bool saturate;
+    bool waveform;                /* asks the sim_vector_unit to record its signals */
     bool record_scalars;          /* for an instruction-level trace; changes no time */
     const sim_observer *observer; /* or NULL */
 } sim_launch_spec;

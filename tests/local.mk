@@ -16,6 +16,7 @@ include tests/sim/local.mk
 include tests/sim/vector/local.mk
 include tests/sim/cube/local.mk
 include tests/devices/local.mk
+include tests/devices/rtl/local.mk
 include tests/driver/runtime/local.mk
 include tests/driver/kernels/local.mk
 include tests/driver/kernels/product/local.mk

@@ -686,6 +686,10 @@ aclsim_status run_read_totals(const trace_set *set, run_totals *totals, aclsim_e
         "  (SELECT max(start_ns + duration_ns) FROM api_calls), 0)), k.busy, k.n, c.n, m.n,"
         " (SELECT count(*) FROM findings WHERE severity = 'error'),"
         " (SELECT count(*) FROM findings WHERE severity != 'error'),"
+        " (SELECT value FROM facts WHERE key = 'rtl_instructions'),"
+        " (SELECT value FROM facts WHERE key = 'rtl_fallbacks'),"
+        " (SELECT value FROM facts WHERE key = 'rtl_cycles'),"
+        " (SELECT value FROM facts WHERE key = 'rtl_model_cycles'),"
         " (SELECT value != 'values' FROM facts WHERE key = 'mode') FROM"
         " (SELECT max(start_ns + duration_ns) end, total(duration_ns) busy, count(*) n"
         "  FROM kernel_rows) k,"
@@ -693,7 +697,7 @@ aclsim_status run_read_totals(const trace_set *set, run_totals *totals, aclsim_e
         " (SELECT max(start_ns + duration_ns) end, count(*) n FROM collectives) m";
     *totals = (run_totals){0};
     int64_t *const sums[] = {&totals->kernel_ns,   &totals->kernels, &totals->copies,
-                             &totals->collectives, &totals->errors,  &totals->warnings};
+                             &totals->collectives, &totals->errors,  &totals->warnings, &totals->rtl_instructions, &totals->rtl_fallbacks, &totals->rtl_cycles, &totals->rtl_model_cycles};
     aclsim_status status = ACLSIM_OK;
     for (size_t i = 0; status == ACLSIM_OK && i < set->count; i++) {
         sqlite3 *db;

@@ -180,6 +180,7 @@ aclsim_status run_instructions(const trace_run *run, const run_task *task,
 typedef struct run_totals {
     bool timed;
     int64_t total_ns, kernel_ns, kernels, copies, collectives, errors, warnings;
+    int64_t rtl_instructions, rtl_fallbacks, rtl_cycles, rtl_model_cycles; /* see docs/rtl.md */
 } run_totals;
 aclsim_status run_read_totals(const trace_set *set, run_totals *totals, aclsim_error *error);
 

@@ -92,7 +92,7 @@ void trace_set_profile(trace_writer *writer, const char *key, const char *value)
     journal_end(&writer->journal);
 }
 
-static void set_number(trace_writer *writer, const char *key, double value)
+void trace_set_number(trace_writer *writer, const char *key, double value)
 {
     char text[40];
     sqlite3_snprintf(sizeof text, text, "%.15g", value); /* whatever the program's locale */
@@ -101,20 +101,20 @@ static void set_number(trace_writer *writer, const char *key, double value)
 
 void trace_set_rank(trace_writer *writer, int rank)
 {
-    set_number(writer, "rank", rank < 0 ? 0 : rank);
+    trace_set_number(writer, "rank", rank < 0 ? 0 : rank);
 }
 
 void trace_set_chip(trace_writer *writer, const trace_chip *chip)
 {
     trace_set_fact(writer, "soc", chip->name);
-    set_number(writer, "split", chip->split);
-    set_number(writer, "clock_mhz", (double)chip->clock_mhz);
-    set_number(writer, "cube_cores", (double)chip->cube_cores);
-    set_number(writer, "vector_cores", (double)chip->vector_cores);
-    set_number(writer, "memory_bytes", (double)chip->memory_bytes);
-    set_number(writer, "memory_gb_per_s", chip->memory_gb_per_s);
-    set_number(writer, "cube_gflops", chip->cube_gflops);
-    set_number(writer, "vector_gflops", chip->vector_gflops);
+    trace_set_number(writer, "split", chip->split);
+    trace_set_number(writer, "clock_mhz", (double)chip->clock_mhz);
+    trace_set_number(writer, "cube_cores", (double)chip->cube_cores);
+    trace_set_number(writer, "vector_cores", (double)chip->vector_cores);
+    trace_set_number(writer, "memory_bytes", (double)chip->memory_bytes);
+    trace_set_number(writer, "memory_gb_per_s", chip->memory_gb_per_s);
+    trace_set_number(writer, "cube_gflops", chip->cube_gflops);
+    trace_set_number(writer, "vector_gflops", chip->vector_gflops);
 }
 
 static void set_own_command(trace_writer *writer)

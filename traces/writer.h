@@ -51,6 +51,7 @@ typedef struct trace_chip {
 void trace_set_chip(trace_writer *writer, const trace_chip *chip);
 void trace_set_profile(trace_writer *writer, const char *key, const char *value);
 void trace_set_fact(trace_writer *writer, const char *key, const char *value); /* "overflow"... */
+void trace_set_number(trace_writer *writer, const char *key, double value);
 void trace_set_rank(trace_writer *writer, int rank);
 
 /* ---- Text that many tasks share. Add it once and keep the id; equal text gets the same id. ----

@@ -1,6 +1,7 @@
 /* The C door: it builds a chip from its profile, and lets no exception out. */
 #include <map>
 
+#include "devices/rtl/unit.h"
 #include "devices/soc/copy.h"
 #include "devices/soc/scheduler.h"
 
@@ -29,6 +30,7 @@ struct dev_device {
     soc::Clock clock;
     sc_core::sc_simcontext *context = nullptr;
     Chip *chip = nullptr;
+    sim_vector_unit *vector_unit = nullptr;
     std::map<uint64_t, uint64_t> mapped_bytes{}; // by address
 };
 
@@ -44,7 +46,9 @@ static aclsim_status build(dev_device *device, aclsim_error *error)
     machine.memory_bytes = static_cast<int64_t>(dev_address_bytes(device));
     machine.mode = static_cast<sim_mode>(config.mode);
     machine.simd = static_cast<sim_simd>(config.simd);
-    machine.threads = config.threads;
+    machine.threads = config.rtl.waveform ? 1 : config.threads; // so that the waveform repeats
+    TRY(rtl_unit_open(&config.rtl, config.profile, &device->vector_unit, error));
+    machine.vector_unit = device->vector_unit;
     TRY(sim_machine_new(&machine, &device->platform.machine, error));
     try {
         soc::Inside inside(device->context);
@@ -83,6 +87,7 @@ void dev_close(dev_device *device)
     }
     if (device->platform.machine)
         sim_machine_free(device->platform.machine);
+    rtl_unit_close(device->vector_unit);
     delete device;
 }
 

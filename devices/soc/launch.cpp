@@ -88,6 +88,7 @@ bool Launch::open()
     spec.args = args_ ? args_ : kernel.args;
     spec.arg_bytes = kernel.arg_bytes;
     spec.saturate = kernel.saturate;
+    spec.waveform = kernel.waveform;
     spec.record_scalars = traces_instructions();
     aclsim_error error;
     if (sim_launch_start(platform_.machine, &spec, &values_pass, &error) == ACLSIM_OK)

@@ -77,6 +77,12 @@ static void print_totals(const cli_recording *recording, const trace_set *set,
     else
         fprintf(stderr, "aclsim: %s kernel%s; values mode keeps no simulated time\n",
                 format_count((double)totals->kernels).text, totals->kernels == 1 ? "" : "s");
+    if (totals->rtl_instructions || totals->rtl_fallbacks)
+        fprintf(stderr,
+                "aclsim: vector instructions: %lld ran on the RTL, in %lld cycles (the fast model "
+                "says %lld); %lld fell to the fast model\n",
+                (long long)totals->rtl_instructions, (long long)totals->rtl_cycles,
+                (long long)totals->rtl_model_cycles, (long long)totals->rtl_fallbacks);
     fprintf(stderr, "aclsim: trace in %s", recording->name);
     if (set->count > 1)
         fprintf(stderr, " (%zu files, one for each process)", set->count);

@@ -74,9 +74,14 @@ static aclsim_status check_options(aclsim_error *error)
     TRY(options_from_environment(&options, error));
     TRY(options_load_profile(&options, &profile, error));
     dev_profile_free(profile);
+    char folder[PATH_MAX], waveform[PATH_MAX + OPTIONS_MAX_TEXT];
+    if (*options.waveform && *options.waveform != '/' && getcwd(folder, sizeof folder)) {
+        snprintf(waveform, sizeof waveform, "%s/%s", folder, options.waveform);
+        setenv("ACLSIM_WAVEFORM", waveform, 1); /* the program may change its folder */
+    }
     if (!strchr(options.soc, '/') && access(options.soc, F_OK) != 0)
         return ACLSIM_OK;
-    char path[PATH_MAX]; /* the program may change its folder */
+    char path[PATH_MAX];
     struct stat info;
     if (realpath(options.soc, path) && stat(path, &info) == 0 && S_ISREG(info.st_mode))
         setenv("ACLSIM_SOC", path, 1);

@@ -35,7 +35,11 @@ const option_def option_table[] = {
     {"simd", "ACLSIM_SIMD", "auto|avx512|avx2|portable", "the host instructions to use",
      OPTION_CHOICE, AT(simd), 4},
     {"vector-unit", "ACLSIM_VECTOR_UNIT", "fast|rtl|lockstep",
-     "the model of the vector unit; only fast is available", OPTION_CHOICE, AT(vector_unit), 1},
+     "the fast model, the RTL under Verilator, or both compared", OPTION_CHOICE, AT(vector_unit), 3},
+    {"waveform", "ACLSIM_WAVEFORM", "FILE", "record the RTL's signals in this VCD file",
+     OPTION_TEXT, AT(waveform), 0},
+    {"waveform-kernels", "ACLSIM_WAVEFORM_KERNELS", "PATTERN",
+     "record only the kernels whose name or type matches", OPTION_LIST, AT(waveform_kernels), 0},
     {0},
 };
 
@@ -136,6 +140,18 @@ aclsim_status options_from_environment(run_options *options, aclsim_error *error
     return ACLSIM_OK;
 }
 
+static aclsim_status check_chip(const run_options *options, const dev_profile *profile,
+                                aclsim_error *error)
+{
+    const dev_chip *chip = dev_profile_chip(profile);
+    if ((options->overflow == OVERFLOW_INFNAN && !chip->has_infnan) ||
+        (options->overflow == OVERFLOW_SATURATE && !chip->has_saturation))
+        return set_error(error, ACLSIM_UNSUPPORTED, "%s lacks the overflow mode %s", chip->name,
+                         options->overflow == OVERFLOW_INFNAN ? "infnan" : "saturate");
+    dev_rtl_config rtl = options_rtl(options);
+    return dev_rtl_check(&rtl, profile, error);
+}
+
 aclsim_status options_load_profile(const run_options *options, dev_profile **profile,
                                    aclsim_error *error)
 {
@@ -148,16 +164,12 @@ aclsim_status options_load_profile(const run_options *options, dev_profile **pro
     TRY(dev_profile_load(*options->soc ? options->soc : DEFAULT_SOC, overrides, count, profile,
                          error));
 
-    const dev_chip *chip = dev_profile_chip(*profile);
-    if ((options->overflow == OVERFLOW_INFNAN && !chip->has_infnan) ||
-        (options->overflow == OVERFLOW_SATURATE && !chip->has_saturation)) {
-        error_format(error, ACLSIM_UNSUPPORTED, "%s lacks the overflow mode %s", chip->name,
-                     options->overflow == OVERFLOW_INFNAN ? "infnan" : "saturate");
+    aclsim_status status = check_chip(options, *profile, error);
+    if (status != ACLSIM_OK) {
         dev_profile_free(*profile);
         *profile = NULL;
-        return ACLSIM_UNSUPPORTED;
     }
-    return ACLSIM_OK;
+    return status;
 }
 
 int options_visible_devices(const run_options *options, int physical_ids[OPTIONS_MAX_DEVICES])

@@ -28,7 +28,9 @@ typedef struct run_options {
     options_overflow overflow;
     options_trace_level trace_level;
     options_schedule schedule;
-    int vector_unit;
+    dev_vector_unit vector_unit;
+    char waveform[OPTIONS_MAX_TEXT];         /* empty for none */
+    char waveform_kernels[OPTIONS_MAX_TEXT]; /* "PATTERN,PATTERN"; empty for all */
 } run_options;
 
 typedef enum option_kind {
@@ -60,7 +62,7 @@ aclsim_status option_check(const option_def *option, const char *value, aclsim_e
 /* The defaults, overridden by each variable that is set and not empty. */
 aclsim_status options_from_environment(run_options *options, aclsim_error *error);
 
-/* Loads `soc` with `set` applied, and checks that the chip has the overflow mode. */
+/* Loads `soc` with `set` applied, and checks that the chip has the overflow mode and the RTL. */
 aclsim_status options_load_profile(const run_options *options, dev_profile **profile,
                                    aclsim_error *error);
 
@@ -68,6 +70,11 @@ static inline bool options_saturate(const run_options *options, const dev_chip *
 {
     return options->overflow == OVERFLOW_CHIP_DEFAULT ? chip->saturates_by_default
                                                       : options->overflow == OVERFLOW_SATURATE;
+}
+
+static inline dev_rtl_config options_rtl(const run_options *options)
+{
+    return (dev_rtl_config){options->vector_unit, *options->waveform ? options->waveform : NULL};
 }
 
 /* ---- The variables of the ACL runtime ---- */

@@ -109,6 +109,7 @@ aclsim_status rt_device_new(const run_options *options, int id, rt_device **resu
                              .mode = options->mode,
                              .simd = options->simd,
                              .threads = options->threads,
+                             .rtl = options_rtl(options),
                              .finished = rt_task_finished,
                              .instructions = rt_task_instructions,
                              .context = device};

@@ -39,6 +39,8 @@ static void report(rt_task *task, const dev_result *result, const aclsim_kernel 
         trace_add_kernel(trace, &row, rt_label_trace_id(task->label),
                          kernel ? rt_program_trace_id(&device->programs, kernel) : 0,
                          kernel ? kernel->engine : ACLSIM_ENGINE_AI_CPU, result->stats);
+        if (device->options.vector_unit != DEV_VECTOR_FAST)
+            rt_trace_rtl_totals(trace, device->options.vector_unit);
     }
     if (device->hook)
         device->hook(device->hook_context, rt_label_fields(task->label), result);
@@ -71,12 +73,14 @@ static aclsim_status queue_kernel(rt_stream *stream, const rt_kernel_launch *lau
         memcpy(args, launch->args, copied);
     task->label = rt_label_retain(launch->label);
     bool traced = rt_trace_of(device) && rt_traces_instructions(&device->options, launch->label);
+    bool recorded = rt_records_waveform(&device->options, launch->label);
     task->work.kernel = (dev_kernel_task){.kernel = isa_kernel_retain(launch->kernel),
                                           .blocks = launch->blocks,
                                           .args = args,
                                           .arg_bytes = launch->arg_bytes,
                                           .args_address = launch->args_address,
                                           .saturate = stream->saturates,
+                                          .waveform = recorded,
                                           .trace_instructions = traced};
     rt_task_submit(task);
     return ACLSIM_OK;

@@ -142,12 +142,10 @@ const rt_label_text *rt_label_fields(const rt_label *label)
     return &label->text;
 }
 
-bool rt_traces_instructions(const run_options *options, const rt_label *label)
+static bool label_matches(const rt_label *label, const char *list)
 {
-    if (!*options->trace_kernels)
-        return options->trace_level == TRACE_LEVEL_INSTRUCTION;
     const char *const names[] = {label->text.name, label->text.op_type};
-    char patterns[sizeof options->trace_kernels], *rest = strcpy(patterns, options->trace_kernels);
+    char patterns[OPTIONS_MAX_TEXT], *rest = strcpy(patterns, list);
     for (const char *pattern; (pattern = strsep(&rest, ","));) {
         for (size_t i = 0; i < COUNT_OF(names); i++) {
             if (names[i] && fnmatch(pattern + strspn(pattern, " "), names[i], FNM_CASEFOLD) == 0)
@@ -155,6 +153,29 @@ bool rt_traces_instructions(const run_options *options, const rt_label *label)
         }
     }
     return false;
+}
+
+bool rt_traces_instructions(const run_options *options, const rt_label *label)
+{
+    return *options->trace_kernels ? label_matches(label, options->trace_kernels)
+                                   : options->trace_level == TRACE_LEVEL_INSTRUCTION;
+}
+
+bool rt_records_waveform(const run_options *options, const rt_label *label)
+{
+    return *options->waveform &&
+           (!*options->waveform_kernels || label_matches(label, options->waveform_kernels));
+}
+
+void rt_trace_rtl_totals(trace_writer *trace, dev_vector_unit unit)
+{
+    dev_rtl_counts totals = dev_rtl_totals();
+    trace_set_fact(trace, "vector_unit", unit == DEV_VECTOR_RTL ? "rtl" : "lockstep");
+    trace_set_number(trace, "rtl_instructions", (double)totals.instructions);
+    trace_set_number(trace, "rtl_fallbacks", (double)totals.fallbacks);
+    trace_set_number(trace, "rtl_cycles", (double)totals.cycles);
+    trace_set_number(trace, "rtl_interlock_cycles", (double)totals.interlock_cycles);
+    trace_set_number(trace, "rtl_model_cycles", (double)totals.model_cycles);
 }
 
 int64_t rt_label_trace_id(rt_label *label)

@@ -14,6 +14,10 @@ trace_writer *rt_trace(void); /* NULL if there is none */
 void rt_trace_abandon(void);
 
 bool rt_traces_instructions(const run_options *options, const rt_label *label);
+bool rt_records_waveform(const run_options *options, const rt_label *label);
+
+/* Brings the trace's facts about the RTL vector unit up to date. */
+void rt_trace_rtl_totals(trace_writer *trace, dev_vector_unit unit);
 
 rt_label *rt_label_retain(rt_label *label);
 const rt_label_text *rt_label_fields(const rt_label *label);

@@ -50,6 +50,17 @@ static const vector_level *level_of(sim_simd simd)
     return &vector_portable;
 }
 
+void vector_execute_plan(sim_core *core, const vector_plan *plan, sim_event *event)
+{
+    aclsim_opcode opcode = plan->function.opcode;
+    bool reduces = isa_table[opcode].format == ISA_FORMAT_vreduce;
+    core->vector_flops += plan->elements * traits[opcode].flops;
+    if (core->timed)
+        vector_cost(core->params, (sim_vector_class)traits[opcode].kind, plan, event);
+    if (core->compute)
+        (reduces ? vector_run_reduction : vector_run_lanes)(core, level_of(core->simd), plan);
+}
+
 bool sim_vector_execute(sim_core *core, const uint64_t *instruction, const isa_operands *operands,
                         sim_event *event)
 {
@@ -67,13 +78,7 @@ bool sim_vector_execute(sim_core *core, const uint64_t *instruction, const isa_o
     vector_plan plan;
     if (!vector_plan_make(core, opcode, operands, &plan))
         return false;
-    if (plan.elements == 0)
-        return true;
-    core->vector_flops += plan.elements * traits[opcode].flops;
-    if (core->timed)
-        vector_cost(core->params, (sim_vector_class)traits[opcode].kind, &plan, event);
-    if (core->compute)
-        (format == ISA_FORMAT_vreduce ? vector_run_reduction : vector_run_lanes)(core, level,
-                                                                                 &plan);
+    if (plan.elements)
+        vector_execute_plan(core, &plan, event);
     return true;
 }

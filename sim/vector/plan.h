@@ -40,6 +40,14 @@ typedef struct vector_plan {
     int64_t elements;          /* active lanes in all repeats */
 } vector_plan;
 
+/* The other vector instructions have no repeats. */
+static inline bool vector_has_plan(aclsim_opcode opcode)
+{
+    isa_format_id format = isa_table[opcode].format;
+    return format != ISA_FORMAT_vspread && format != ISA_FORMAT_vindexed &&
+           format != ISA_FORMAT_vtranspose;
+}
+
 /* Checks the operands and shows the observer their ranges. False after raising a fault. */
 bool vector_plan_make(sim_core *core, aclsim_opcode opcode, const isa_operands *operands,
                       vector_plan *plan);

@@ -11,6 +11,9 @@
 #define VECTOR_CHUNK_REPEATS 16
 #define VECTOR_STAGE_BYTES (VECTOR_CHUNK_REPEATS * ACLSIM_REPEAT_BYTES + SIM_BUFFER_SLACK)
 
+/* Costs, counts and runs a plan that has an active lane. */
+void vector_execute_plan(sim_core *core, const vector_plan *plan, sim_event *event);
+
 void vector_run_lanes(sim_core *core, const vector_level *level, const vector_plan *plan);
 void vector_run_reduction(sim_core *core, const vector_level *level, const vector_plan *plan);
 

@@ -54,7 +54,7 @@ static void bad_options_are_named(void **state)
     (void)state;
     OK(in_child(refuses_to_start, "ACLSIM_MODE=fast", "WORDS=ACLSIM_MODE: 'fast' is not one of"));
     OK(in_child(refuses_to_start, "ACLSIM_THREADS=0", "WORDS=ACLSIM_THREADS"));
-    OK(in_child(refuses_to_start, "ACLSIM_VECTOR_UNIT=rtl", "WORDS=not available"));
+    OK(in_child(refuses_to_start, "ACLSIM_VECTOR_UNIT=vhdl", "WORDS=is not one of"));
     OK(in_child(refuses_to_start, "ACLSIM_SET=no_such_key=1", "WORDS=no_such_key"));
     OK(in_child(refuses_to_start, "ACLSIM_SOC=Pentium", "WORDS=Pentium"));
 }
