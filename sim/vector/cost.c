@@ -8,7 +8,7 @@
 
 /* One operand's use of the banks; positions are in blocks. */
 typedef struct port {
-    int64_t first, step;
+    int64_t first, step, stride, blocks;
     uint64_t groups; /* for a repeat that starts in group 0 */
     int64_t depth;   /* blocks in each of them: the same in all, as sizes are powers of two */
 } port;
@@ -29,7 +29,7 @@ static int floor_log2(int64_t value)
 static inline port port_of(const vector_stream *stream, int64_t lanes, int64_t groups)
 {
     int64_t stride = stream->block_stride >> 5, blocks = vector_blocks_of(stream, lanes);
-    port made = {stream->address >> 5, stream->repeat_stride >> 5, 1, 1};
+    port made = {stream->address >> 5, stream->repeat_stride >> 5, stride, stride ? blocks : 1, 1, 1};
     if (stride == 1 && blocks <= groups) {
         made.groups = (1U << blocks) - 1;
     } else if (stride) {
@@ -49,36 +49,74 @@ static inline uint64_t groups_at(const banks *ub, const port *p, int64_t repeat)
     return turned & UINT64_MAX >> (64 - ub->groups);
 }
 
-static inline int64_t slice_at(const banks *ub, const port *p, int64_t repeat)
+static inline int64_t slice_at(const banks *ub, const port *p, int64_t repeat, int64_t block)
 {
-    return (p->first + repeat * p->step) >> ub->slice_shift;
+    return (p->first + repeat * p->step + block * p->stride) >> ub->slice_shift;
 }
 
+/* The most blocks that share a group, of the reads that touch the groups in `used`. */
+static inline int64_t deepest(const port *ports, const uint64_t *used)
+{
+    int64_t most = 0;
+    for (int i = 1; i <= VECTOR_MAX_SOURCES; i++)
+        for (int j = 1; j <= i; j++)
+            if (used[i] & used[j])
+                most = max_i64(most, ports[i].depth + (j < i ? ports[j].depth : 0));
+    if (used[1] & used[2] & used[3])
+        most = ports[1].depth + ports[2].depth + ports[3].depth;
+    return most;
+}
+
+/* For a repeat in which each operand keeps to one slice. */
 static inline int64_t repeat_cycles(const banks *ub, int64_t repeat)
 {
     const port *ports = ub->ports;
-    uint64_t used[1 + VECTOR_MAX_SOURCES] = {groups_at(ub, ports, repeat)};
-    int64_t cycles = ub->least, slice = slice_at(ub, ports, repeat);
+    uint64_t used[1 + VECTOR_MAX_SOURCES] = {0}, written[1 + VECTOR_MAX_SOURCES] = {0};
+    uint64_t writes = groups_at(ub, ports, repeat), shared = 0;
     for (int i = 1; i < ub->count; i++) {
         used[i] = groups_at(ub, &ports[i], repeat);
-        bool same_bank = (used[i] & used[0]) && slice_at(ub, &ports[i], repeat) == slice;
-        cycles = max_i64(cycles, max_i64(ports[i].depth, same_bank ? 2 : 1));
-        for (int j = 1; j < i; j++)
-            if (used[i] & used[j])
-                cycles = max_i64(cycles, ports[i].depth + ports[j].depth);
+        if (slice_at(ub, &ports[i], repeat, 0) == slice_at(ub, ports, repeat, 0))
+            shared |= written[i] = used[i] & writes;
     }
-    if (used[1] & used[2] & used[3])
-        cycles = max_i64(cycles, ports[1].depth + ports[2].depth + ports[3].depth);
+    int64_t cycles = max_i64(ub->least, deepest(ports, used));
+    return shared ? max_i64(cycles, ports->depth + deepest(ports, written)) : cycles;
+}
+
+/* For any repeat, block by block. */
+static int64_t straddling_cycles(const banks *ub, int64_t repeat)
+{
+    const port *dst = ub->ports;
+    int64_t bank_bits = -(INT64_C(1) << ub->slice_shift) | (ub->groups - 1), cycles = ub->least;
+    int64_t banks_used[(1 + VECTOR_MAX_SOURCES) * VECTOR_BLOCKS], count = 0;
+    uint8_t reads[64] = {0};
+    for (const port *p = dst; p < dst + ub->count; p++)
+        for (int64_t block = 0; block < p->blocks; block++) {
+            int64_t at = p->first + repeat * p->step + block * p->stride;
+            banks_used[count++] = at & bank_bits;
+            if (p != dst)
+                cycles = max_i64(cycles, ++reads[at & (ub->groups - 1)]);
+        }
+    for (int64_t write = 0; write < min_i64(dst->blocks, count); write++) {
+        int64_t visits = 0;
+        for (int64_t other = write; other < count; other++)
+            visits += banks_used[other] == banks_used[write];
+        cycles = max_i64(cycles, visits);
+    }
     return cycles;
 }
 
-/* The first repeat after `repeat` in which some operand is in another slice, or `end`. */
+/*
+ * The first repeat, from `repeat` to `end`, in which an operand has left the slice where it began
+ * that repeat. Slices do not matter if nothing is written.
+ */
 static inline int64_t next_slice(const banks *ub, int64_t repeat, int64_t end)
 {
-    for (const port *p = ub->ports; p < ub->ports + ub->count; p++) {
-        int64_t slice = slice_at(ub, p, repeat);
-        if (slice_at(ub, p, end - 1) != slice)
-            end = ceil_div(((slice + 1) << ub->slice_shift) - p->first, p->step);
+    for (const port *p = ub->ports; ub->ports->blocks && p < ub->ports + ub->count; p++) {
+        int64_t slice = slice_at(ub, p, repeat, 0), last = p->blocks - 1;
+        if (slice_at(ub, p, repeat, last) != slice)
+            return repeat;
+        if (slice_at(ub, p, end - 1, last) != slice)
+            end = ceil_div(((slice + 1) << ub->slice_shift) - p->first - last * p->stride, p->step);
     }
     return end;
 }
@@ -92,6 +130,10 @@ static int64_t total_cycles(const banks *ub, int64_t repeats)
     int64_t period = INT64_C(1) << period_shift;
     for (int64_t first = 0, end; first < repeats; first = end) {
         end = next_slice(ub, first, repeats);
+        if (end == first) {
+            total += straddling_cycles(ub, end++);
+            continue;
+        }
         for (int64_t r = first; r < min_i64(end, first + period); r++)
             total += repeat_cycles(ub, r) * ((end - r + period - 1) >> period_shift);
     }
@@ -127,7 +169,7 @@ void vector_cost(const sim_params *params, sim_vector_class kind, const vector_p
     ub.groups = INT64_C(1) << min_i64(floor_log2(params->bank_groups), 6);
     ub.slice_shift = floor_log2(params->bank_slice_bytes >> 5);
     if (kind == SIM_VECTOR_REDUCE || kind == SIM_VECTOR_BLOCK_REDUCE)
-        ub.ports[0] = (port){plan->src->address >> 5, plan->src->repeat_stride >> 5, 0, 0};
+        ub.ports[0] = (port){.first = plan->src->address >> 5, .step = plan->src->repeat_stride >> 5};
     else
         ub.ports[0] = port_of(&plan->dst, plan->lanes, ub.groups);
     ub.least = max_i64(base, ub.ports[0].depth);

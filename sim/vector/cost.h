@@ -6,12 +6,12 @@
  *   1. its class's `repeat_cycles`, for the instruction's widest type;
  *   2. the most blocks that it reads from one bank group;
  *   3. the most blocks that it writes to one bank group;
- *   4. two cycles, if it reads and writes the same bank.
+ *   4. the most blocks that it reads from and writes to one bank, together.
  * Whatever exceeds (1) counts as conflict cycles.
  *
  * The block at an address is in group (address / 32) % bank_groups. Its bank is that group's share
- * of slice address / bank_slice_bytes, taking the address of the operand's first block in the
- * repeat. Both parameters are powers of two, and there are 64 groups at most.
+ * of slice address / bank_slice_bytes. Both parameters are powers of two, and there are 64 groups
+ * at most.
  *
  * A repeat touches all of each operand's blocks (eight, or fewer for a narrower operand), whatever
  * the mask or count. A block stride of 0 touches one block. Two operands that are read with the

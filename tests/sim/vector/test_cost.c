@@ -21,6 +21,7 @@ static void cycles_by_hand(void **state)
         {F16(vadd), "dst=0x10000 src0=0 src1=0x4100 count=1280", 10, 0, 14, 1280},
         {F16(vadd), "dst=0x10000 src0=0 src1=0x4000 count=1280", 20, 10, 14, 1280},
         {F16(vadd), "dst=0x8000 src0=0 src1=0x4100 count=1280", 20, 10, 14, 1280},
+        {F16(vadd), "dst=0x8000 src0=0 src1=0x4000 count=1280", 30, 20, 14, 1280},
         {F16(vmul), "dst=0x10000 src0=0 src1=0 count=129", 2, 0, 14, 129},
         {F16(vmla), "dst=0x10000 src0=0 src1=0x4000 repeat=2 lanes=3", 6, 4, 14, 12},
         {F16(vabs), "dst=0x10000 src=0 src_block=16", 8, 7, 14, 128},
@@ -60,18 +61,21 @@ static void cycles_by_hand(void **state)
 static int64_t slow_cycles(int64_t operands[4][3], int64_t repeat)
 {
     int64_t groups = rig.params.bank_groups, reads[64] = {0}, writes[64] = {0}, cycles = 1;
-    int64_t written_slice = 0;
+    int64_t visited[32][2], visits = 0;
     for (int o = 0; o < 4; o++) {
         int64_t first = operands[o][0] / 32 + repeat * operands[o][2];
-        int64_t slice = first * 32 / rig.params.bank_slice_bytes;
-        written_slice = o == 0 ? slice : written_slice;
         if (o == 2 && memcmp(operands[1], operands[2], sizeof operands[1]) == 0)
             continue;
         for (int b = 0; b < (operands[o][1] == 0 ? 1 : (o == 3 ? 2 : 8)); b++) {
             int64_t group = (first + b * operands[o][1]) % groups;
             cycles = max_i64(cycles, ++(o == 0 ? writes : reads)[group]);
-            if (o > 0 && writes[group] && slice == written_slice)
-                cycles = max_i64(cycles, 2);
+            int64_t slice = (first + b * operands[o][1]) * 32 / rig.params.bank_slice_bytes;
+            int64_t in_bank = 0;
+            visited[visits][0] = group;
+            visited[visits++][1] = slice;
+            for (int v = 0; v < visits; v++)
+                in_bank += visited[v][0] == group && visited[v][1] == slice;
+            cycles = max_i64(cycles, in_bank);
         }
     }
     return cycles;
