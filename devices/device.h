@@ -72,7 +72,11 @@ typedef struct dev_result dev_result;
 typedef enum dev_mode { DEV_MODE_FULL, DEV_MODE_VALUES, DEV_MODE_TIMING } dev_mode;
 typedef enum dev_simd { DEV_SIMD_AUTO, DEV_SIMD_AVX512, DEV_SIMD_AVX2, DEV_SIMD_PORTABLE } dev_simd;
 
-typedef enum dev_vector_unit { DEV_VECTOR_FAST, DEV_VECTOR_RTL, DEV_VECTOR_LOCKSTEP } dev_vector_unit;
+typedef enum dev_vector_unit {
+    DEV_VECTOR_FAST,
+    DEV_VECTOR_RTL,
+    DEV_VECTOR_LOCKSTEP
+} dev_vector_unit;
 
 /* See docs/rtl.md. A process has one waveform: that of the first device to name one. */
 typedef struct dev_rtl_config {

@@ -696,8 +696,10 @@ aclsim_status run_read_totals(const trace_set *set, run_totals *totals, aclsim_e
         " (SELECT max(start_ns + duration_ns) end, count(*) n FROM copies) c,"
         " (SELECT max(start_ns + duration_ns) end, count(*) n FROM collectives) m";
     *totals = (run_totals){0};
-    int64_t *const sums[] = {&totals->kernel_ns,   &totals->kernels, &totals->copies,
-                             &totals->collectives, &totals->errors,  &totals->warnings, &totals->rtl_instructions, &totals->rtl_fallbacks, &totals->rtl_cycles, &totals->rtl_model_cycles};
+    int64_t *const sums[] = {&totals->kernel_ns,        &totals->kernels,       &totals->copies,
+                             &totals->collectives,      &totals->errors,        &totals->warnings,
+                             &totals->rtl_instructions, &totals->rtl_fallbacks, &totals->rtl_cycles,
+                             &totals->rtl_model_cycles};
     aclsim_status status = ACLSIM_OK;
     for (size_t i = 0; status == ACLSIM_OK && i < set->count; i++) {
         sqlite3 *db;

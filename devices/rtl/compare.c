@@ -19,7 +19,8 @@ static element_text describe(aclsim_dtype type, const uint8_t *element)
 {
     element_text out;
     uint64_t bits = num_load(type, element);
-    snprintf(out.text, sizeof out.text, dtype_is_float(type) ? "0x%0*llx (%.9g)" : "0x%0*llx (%.0f)",
+    snprintf(out.text, sizeof out.text,
+             dtype_is_float(type) ? "0x%0*llx (%.9g)" : "0x%0*llx (%.0f)",
              2 * dtype_table[type].bytes, (unsigned long long)bits, num_to_double(type, bits));
     return out;
 }

@@ -15,7 +15,7 @@ constexpr uint64_t waveform_limit_bytes = uint64_t{1} << 30;
 // Keeps write errors from Verilator, which would end the host program.
 class WaveformFile : public VerilatedVcdFile
 {
-  public:
+public:
     ssize_t write(const char *data, ssize_t size) override
     {
         ssize_t written = failure ? size : VerilatedVcdFile::write(data, size);

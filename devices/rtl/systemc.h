@@ -1,4 +1,5 @@
-// The Verilated vector unit as a SystemC module, with the ports of vector_unit.sv, for test benches.
+// The Verilated vector unit as a SystemC module, with the ports of vector_unit.sv, for test
+// benches.
 #ifndef DEVICES_RTL_SYSTEMC_H
 #define DEVICES_RTL_SYSTEMC_H
 
@@ -12,7 +13,7 @@ namespace rtl
 // Inputs are sampled at the clock's rising edge, and outputs change a delta cycle later.
 class VectorUnit : public sc_core::sc_module
 {
-  public:
+public:
     using Mask = sc_dt::sc_bv<8 * sizeof(Vvector_unit::mask_i)>;
     using Line = sc_dt::sc_bv<8 * sizeof(Vvector_unit::line_data_i)>;
 
@@ -44,9 +45,12 @@ class VectorUnit : public sc_core::sc_module
         dont_initialize();
     }
 
-  private:
+private:
     struct Context : VerilatedContext {
-        Context() { threads(1); }
+        Context()
+        {
+            threads(1);
+        }
     };
 
     template <int bits> static void copy(EData *words, const sc_dt::sc_bv<bits> &value)

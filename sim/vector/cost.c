@@ -29,7 +29,8 @@ static int floor_log2(int64_t value)
 static inline port port_of(const vector_stream *stream, int64_t lanes, int64_t groups)
 {
     int64_t stride = stream->block_stride >> 5, blocks = vector_blocks_of(stream, lanes);
-    port made = {stream->address >> 5, stream->repeat_stride >> 5, stride, stride ? blocks : 1, 1, 1};
+    port made = {
+        stream->address >> 5, stream->repeat_stride >> 5, stride, stride ? blocks : 1, 1, 1};
     if (stride == 1 && blocks <= groups) {
         made.groups = (1U << blocks) - 1;
     } else if (stride) {
@@ -169,7 +170,8 @@ void vector_cost(const sim_params *params, sim_vector_class kind, const vector_p
     ub.groups = INT64_C(1) << min_i64(floor_log2(params->bank_groups), 6);
     ub.slice_shift = floor_log2(params->bank_slice_bytes >> 5);
     if (kind == SIM_VECTOR_REDUCE || kind == SIM_VECTOR_BLOCK_REDUCE)
-        ub.ports[0] = (port){.first = plan->src->address >> 5, .step = plan->src->repeat_stride >> 5};
+        ub.ports[0] =
+            (port){.first = plan->src->address >> 5, .step = plan->src->repeat_stride >> 5};
     else
         ub.ports[0] = port_of(&plan->dst, plan->lanes, ub.groups);
     ub.least = max_i64(base, ub.ports[0].depth);

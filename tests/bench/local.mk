@@ -11,6 +11,11 @@ tests_bench_operators_LDADD = driver/toolkit/libaclsim.so $(OPENBLAS_LIBS) $(SQL
 bench_scripts += tests/bench/models.py
 bench_scripts += tests/bench/reports.py
 
+EXTRA_DIST += tests/bench/rtl.py
+if WITH_VERILATOR
+bench_scripts += tests/bench/rtl.py
+endif
+
 EXTRA_PROGRAMS += $(bench_programs)
 EXTRA_DIST += $(bench_scripts)
 .PHONY: bench

@@ -1,15 +1,22 @@
 #include "tests/devices/rtl/referee.h"
 
-
-
-#define SAME(name, type) {ACLSIM_OP_##name, ACLSIM_##type, ACLSIM_##type}
+#define SAME(name, type)                                                                           \
+    {                                                                                              \
+        ACLSIM_OP_##name, ACLSIM_##type, ACLSIM_##type                                             \
+    }
 #define FLOATS(name) SAME(name, F16), SAME(name, F32)
 
-const referee_case referee_cases[REFEREE_CASES] = {
-    FLOATS(vadd),    FLOATS(vsub),    FLOATS(vmul),  FLOATS(vmax),
-    FLOATS(vmin),    FLOATS(vabs),    FLOATS(vrelu), SAME(vadd, I32),
-    SAME(vsub, I32), {ACLSIM_OP_vcast, ACLSIM_F16, ACLSIM_F32},
-    {ACLSIM_OP_vcast, ACLSIM_F32, ACLSIM_F16}};
+const referee_case referee_cases[REFEREE_CASES] = {FLOATS(vadd),
+                                                   FLOATS(vsub),
+                                                   FLOATS(vmul),
+                                                   FLOATS(vmax),
+                                                   FLOATS(vmin),
+                                                   FLOATS(vabs),
+                                                   FLOATS(vrelu),
+                                                   SAME(vadd, I32),
+                                                   SAME(vsub, I32),
+                                                   {ACLSIM_OP_vcast, ACLSIM_F16, ACLSIM_F32},
+                                                   {ACLSIM_OP_vcast, ACLSIM_F32, ACLSIM_F16}};
 
 sim_vector_unit *referee_open(dev_vector_unit kind)
 {

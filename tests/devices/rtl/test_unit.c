@@ -63,9 +63,18 @@ static void run_packed(const sim_vector_unit *unit, referee_case what, int64_t c
     must_run(unit, &in);
 }
 
-#define F16(name) {ACLSIM_OP_##name, ACLSIM_F16, ACLSIM_F16}
-#define F32(name) {ACLSIM_OP_##name, ACLSIM_F32, ACLSIM_F32}
-#define I32(name) {ACLSIM_OP_##name, ACLSIM_I32, ACLSIM_I32}
+#define F16(name)                                                                                  \
+    {                                                                                              \
+        ACLSIM_OP_##name, ACLSIM_F16, ACLSIM_F16                                                   \
+    }
+#define F32(name)                                                                                  \
+    {                                                                                              \
+        ACLSIM_OP_##name, ACLSIM_F32, ACLSIM_F32                                                   \
+    }
+#define I32(name)                                                                                  \
+    {                                                                                              \
+        ACLSIM_OP_##name, ACLSIM_I32, ACLSIM_I32                                                   \
+    }
 
 static void values_by_hand(void **state)
 {
@@ -197,8 +206,8 @@ static rig_instruction random_instruction(void)
             block = max_i64(strides[random_below(COUNT_OF(strides))], i == 0);
             step = block <= 17 && random_below(2) ? -1 : random_below(40);
             int64_t room = RIG_BYTES / 32 - 7 * block - repeats * (step < 0 ? 8 * block : step);
-            int64_t places[] = {random_below(room), random_below(room) & ~15, 2048 - random_below(40),
-                                first + random_below(24)};
+            int64_t places[] = {random_below(room), random_below(room) & ~15,
+                                2048 - random_below(40), first + random_below(24)};
             first = min_i64(places[random_below(4)], room - 1);
         }
         *rig_operand(&in, names[i], "") = 32 * first;
