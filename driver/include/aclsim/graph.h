@@ -1,5 +1,5 @@
 /*
- * Builds, compiles and runs graphs of operators. docs/models.md has an example.
+ * Builds, compiles and runs graphs of operators. docs/compiler.md has an example.
  *
  * A graph has static shapes. Its nodes are the operators of docs/operators.md, and each is checked
  * as it is added. A call that fails changes nothing. One thread at a time may use an object.

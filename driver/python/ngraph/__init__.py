@@ -2,7 +2,8 @@
 
 from .impl.onnx_import import import_onnx as import_onnx
 from .ops import *  # noqa: F403
-from .ops import absolute
+from .ops import absolute, ceiling
 from .runtime import runtime as runtime
 
 abs = absolute
+ceil = ceiling

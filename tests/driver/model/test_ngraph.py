@@ -242,6 +242,7 @@ def test_every_operator_has_a_case():
     others = {"parameter", "constant", "get_output_element"}
     assert {case[0] for case in CASES} | others == set(ng.ops.__all__)
     assert len(ng.ops.__all__) == 83
+    assert (ng.abs, ng.ceil) == (ng.absolute, ng.ceiling)
 
 
 @pytest.mark.parametrize("name, arguments, expected", CASES, ids=[case[0] for case in CASES])

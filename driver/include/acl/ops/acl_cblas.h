@@ -6,7 +6,7 @@
 #ifndef ACLSIM_ACL_CBLAS_H
 #define ACLSIM_ACL_CBLAS_H
 
-#include "../acl.h"
+#include <acl/acl.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -138,7 +138,8 @@ def shuffle_channels(data: Value, axis: int, groups: int) -> Value:
 
 def _in_blocks(op_type: str, x: Value, block_size: int) -> Value:
     batch = reshaped(x, (1, *x.shape)) if x.rank == 3 else x
-    return emit(op_type, batch, block_size=block_size, data_format="NCHW")
+    require(block_size == int(block_size), f"{block_size} is not a block size")
+    return emit(op_type, batch, block_size=int(block_size), data_format="NCHW")
 
 
 @define("SpaceToDepth")
