@@ -21,6 +21,7 @@ include tests/driver/runtime/local.mk
 include tests/driver/kernels/local.mk
 include tests/driver/kernels/product/local.mk
 include tests/driver/graph/local.mk
+include tests/driver/onnx/local.mk
 include tests/driver/op/local.mk
 include tests/driver/python/local.mk
 include tests/driver/model/local.mk
