@@ -176,6 +176,22 @@ static inline sim_event *begin_event(sim_part *part, uint32_t pc, sim_event_kind
     return event;
 }
 
+static sim_stop check_index(sim_part *part, const uint64_t *instruction)
+{
+    int64_t result = isa_operand_constant(instruction[1]);
+    int64_t index = signed_of(part->registers, instruction[2]);
+    int64_t length = signed_of(part->registers, instruction[3]);
+    if (length > 0 && part->missing_register[result]) /* the index is a guess */
+        index %= length;
+    if (length <= 0 || index < -length || index >= length) {
+        sim_raise(&part->core, SIM_FAULT_RANGE,
+                  "index %" PRId64 " is out of range for a length of %" PRId64, index, length);
+        return SIM_FAULTED;
+    }
+    part->registers[result] = index < 0 ? index + length : index;
+    return SIM_RUNNING;
+}
+
 /* What run_registers leaves of the scalar group. */
 static sim_stop execute_scalar(sim_part *part, const uint64_t *instruction, sim_event *event)
 {
@@ -190,6 +206,8 @@ static sim_stop execute_scalar(sim_part *part, const uint64_t *instruction, sim_
         core->mask[0] = value_of(r, instruction[1]);
         core->mask[1] = value_of(r, instruction[2]);
         return SIM_RUNNING;
+    case ACLSIM_OP_check_index:
+        return check_index(part, instruction);
     case ACLSIM_OP_trap:
         sim_raise(core, SIM_FAULT_OPERAND, "the kernel trapped with code %" PRId64,
                   signed_of(r, instruction[1]));
