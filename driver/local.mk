@@ -11,6 +11,8 @@ include driver/kernels/local.mk
 include driver/kernels/product/local.mk
 include driver/kernels/conv/local.mk
 include driver/kernels/move/local.mk
+include driver/kernels/pool/local.mk
+include driver/kernels/cpu/local.mk
 include driver/graph/local.mk
 include driver/graph/onnx/local.mk
 include driver/acl/local.mk

@@ -20,6 +20,7 @@ include tests/devices/rtl/local.mk
 include tests/driver/runtime/local.mk
 include tests/driver/kernels/local.mk
 include tests/driver/kernels/product/local.mk
+include tests/driver/kernels/move/local.mk
 include tests/driver/graph/local.mk
 include tests/driver/onnx/local.mk
 include tests/driver/op/local.mk

@@ -1,8 +1,12 @@
 driver_libdriver_a_SOURCES += \
 	driver/kernels/move/fill.c \
+	driver/kernels/move/gather.c \
+	driver/kernels/move/indexed.c \
+	driver/kernels/move/indexed.h \
 	driver/kernels/move/join.c \
 	driver/kernels/move/list.c \
 	driver/kernels/move/list.h \
+	driver/kernels/move/loss.c \
 	driver/kernels/move/pad.c \
 	driver/kernels/move/pad.h \
 	driver/kernels/move/reshape.c \

@@ -1,0 +1,6 @@
+driver_libdriver_a_SOURCES += \
+	driver/kernels/pool/gradient.c \
+	driver/kernels/pool/operators.c \
+	driver/kernels/pool/pool.c \
+	driver/kernels/pool/pool.h \
+	driver/kernels/pool/rows.c

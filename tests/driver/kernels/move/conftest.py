@@ -1,0 +1,7 @@
+import npu
+import pytest
+
+
+@pytest.fixture(params=["split", "tiny"])
+def chip(request):
+    return npu.chip() if request.param == "split" else npu.chip(npu.COUPLED, set="ub_kib=16")

@@ -1,0 +1,5 @@
+movement_tests = tests/driver/kernels/move/test_copies.py \
+	tests/driver/kernels/move/test_indexing.py tests/driver/kernels/move/test_pooling.py
+TESTS += $(movement_tests)
+EXTRA_DIST += $(movement_tests) tests/driver/kernels/move/cases.py \
+	tests/driver/kernels/move/conftest.py
