@@ -44,6 +44,10 @@ typedef struct dev_chip {
     int64_t l0a_bytes_per_cycle, l0b_bytes_per_cycle;
     int64_t kernel_start_ns; /* what one more kernel costs, however small */
     int64_t task_gap_ns;     /* of that, the rest between kernels */
+    /* For collectives. A delay is the least time from a task's start until its message arrives. */
+    int64_t server_devices;
+    double link_gb_per_s;
+    int64_t collective_start_ns, link_delay_ns, network_delay_ns;
     /* What calls cost on the host's clock. */
     int64_t call_ns, launch_ns, synchronize_ns, malloc_ns;
 } dev_chip;
@@ -133,6 +137,7 @@ typedef enum dev_task_kind {
     DEV_TASK_KERNEL,
     DEV_TASK_AI_CPU,
     DEV_TASK_COPY,
+    DEV_TASK_EXCHANGE,
     DEV_TASK_MARK, /* does nothing: its `finished` call is an event record or the like */
     DEV_TASK_WAIT  /* holds its stream until the signal is raised */
 } dev_task_kind;
@@ -189,6 +194,31 @@ typedef struct dev_wait {
     int64_t timeout_ns; /* 0 for none */
 } dev_wait;
 
+#define DEV_MAX_LINKS 64
+#define DEV_NETWORK (-1)
+
+/* The device times a message; the driver carries its bytes and its stamps to the other end. */
+typedef struct dev_message {
+    uint64_t address, bytes;
+    int32_t link;       /* the peer's place in this server, or DEV_NETWORK */
+    bool arrived;       /* of a receive: its bytes are in memory, and its stamps are final */
+    int64_t arrival_ns; /* of its last byte; until it has arrived, the earliest that may be */
+    int64_t busy_ns;    /* on the link */
+} dev_message;
+
+/*
+ * Sends and receives that go on together. While a receive has not arrived, the whole device stops
+ * short of the time at which the task could end. The driver may change the receives and `abandoned`
+ * in `started` or between runs.
+ */
+typedef struct dev_exchange {
+    dev_message *sends, *receives;
+    size_t send_count, receive_count;
+    int64_t setup_ns;                /* before the first send */
+    void (*started)(dev_task *task); /* the sends are stamped; called as `finished` is */
+    bool abandoned;                  /* ends it without its receives */
+} dev_exchange;
+
 /* The driver owns the storage, and keeps it and what it points to until `finished`. */
 struct dev_task {
     dev_task_kind kind;
@@ -198,6 +228,7 @@ struct dev_task {
         dev_cpu_task cpu;
         dev_copy copy;
         dev_wait wait;
+        dev_exchange exchange;
     };
     dev_task *next; /* the device's */
 };
@@ -226,7 +257,7 @@ void dev_stream_free(dev_stream *stream);       /* an empty one */
 void dev_submit(dev_stream *stream, dev_task *task);
 
 /*
- * Hands back, as DEV_CANCELLED, the stream's tasks that have not started and a wait under way.
+ * Hands back, as DEV_CANCELLED, the stream's tasks that have not started, and a wait or exchange.
  * It may be called from `finished`, and then takes effect before any other task starts.
  * A stream's tasks always come back in order, so those behind a running one wait for its end.
  */
@@ -235,6 +266,7 @@ void dev_stream_cancel(dev_stream *stream);
 typedef enum dev_run_end {
     DEV_RUN_STOPPED,  /* `*stop` became true */
     DEV_RUN_DEADLINE, /* what is left ends after the deadline */
+    DEV_RUN_PEERS,    /* it can get no further until it hears of a message */
     DEV_RUN_IDLE      /* every stream is empty, or waits for a signal */
 } dev_run_end;
 
@@ -242,6 +274,14 @@ typedef enum dev_run_end {
 
 /* Advances all streams together. `stop`, which may be NULL, is read after each `finished` call. */
 dev_run_end dev_run(dev_device *device, const bool *stop, int64_t deadline_ns);
+
+/* Where the last run left the device. Either time is DEV_NO_DEADLINE if there is none. */
+typedef struct dev_outlook {
+    int64_t next_work_ns;  /* of its own, that waits for no message */
+    int64_t first_news_ns; /* the earliest that an exchange which lacks a message could end */
+} dev_outlook;
+
+dev_outlook dev_look_ahead(const dev_device *device);
 
 /* Does a copy at once, beside the streams, and gives how long it takes. False if out of range. */
 bool dev_copy_now(dev_device *device, const dev_copy *copy, int64_t *duration_ns);

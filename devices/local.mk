@@ -10,6 +10,7 @@ devices_libdevices_a_SOURCES = devices/device.h \
 	devices/soc/dma.cpp devices/soc/dma.h \
 	devices/soc/l2.c devices/soc/l2.h \
 	devices/soc/launch.cpp devices/soc/launch.h \
+	devices/soc/links.cpp devices/soc/links.h \
 	devices/soc/lru.c devices/soc/lru.h \
 	devices/soc/memory.cpp devices/soc/memory.h \
 	devices/soc/scheduler.cpp devices/soc/scheduler.h

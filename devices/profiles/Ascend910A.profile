@@ -43,4 +43,5 @@ vector_block_start_cycles = 200  # guessed
 max_streams = 2048  # published
 max_events = 65535  # published
 op_timeout_s = 68  # published
+network_gb_per_s = 11.5  # guessed: 100 Gb/s RoCE, less its headers
 ai_cpus = 4  # published

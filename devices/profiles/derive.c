@@ -85,6 +85,11 @@ static void derive_chip(const profile_values *v, const sim_params *params, dev_c
     chip->max_streams = v->max_streams;
     chip->max_events = v->max_events;
     chip->op_timeout_s = v->op_timeout_s;
+    chip->server_devices = v->server_devices;
+    chip->link_gb_per_s = (double)v->link_gb_per_s / PROFILE_DECIMAL_ONE;
+    chip->collective_start_ns = v->collective_start_ns;
+    chip->link_delay_ns = v->message_start_ns + v->link_latency_ns;
+    chip->network_delay_ns = v->message_start_ns + v->network_latency_ns;
     chip->l2_bytes_per_cycle = (double)v->gm_to_l1_nz_bytes_per_cycle / PROFILE_DECIMAL_ONE;
     chip->transfer_start_cycles = v->gm_to_l1_nz_start_cycles + v->l2_latency_cycles;
     chip->l0a_bytes_per_cycle = v->l1_to_l0a_bytes_per_cycle;

@@ -11,14 +11,16 @@ namespace
 struct Chip : soc::Module {
     soc::Memory memory;
     soc::Dma dma;
+    soc::Links links;
     soc::Dispatcher dispatcher;
     soc::Scheduler scheduler;
 
     Chip(const sc_core::sc_module_name &name, const soc::Platform &platform, dev_device *device)
         : Module(name), memory("memory", platform.values(), dev_address_bytes(device)),
           dma("dma", platform.values(), memory, dev_memory_base(device)),
+          links("links", platform.values(), memory, dev_memory_base(device)),
           dispatcher("dispatcher", platform, memory),
-          scheduler("scheduler", platform, device, dispatcher, dma)
+          scheduler("scheduler", platform, device, dispatcher, dma, links)
     {
     }
 };
@@ -174,6 +176,11 @@ dev_run_end dev_run(dev_device *device, const bool *stop, int64_t deadline_ns)
     soc::Inside inside(device->context);
     soc::Tick deadline = device->clock.from_ns(deadline_ns);
     return device->chip->scheduler.run(stop, deadline == soc::horizon ? soc::never - 1 : deadline);
+}
+
+dev_outlook dev_look_ahead(const dev_device *device)
+{
+    return device->chip->scheduler.outlook();
 }
 
 bool dev_copy_now(dev_device *device, const dev_copy *copy, int64_t *duration_ns)

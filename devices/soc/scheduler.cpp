@@ -19,10 +19,10 @@ void fail(dev_stream &stream, dev_outcome outcome, const char *message)
 } // namespace
 
 Scheduler::Scheduler(const sc_core::sc_module_name &name, const Platform &platform,
-                     dev_device *device, Dispatcher &dispatcher, Dma &dma)
+                     dev_device *device, Dispatcher &dispatcher, Dma &dma, Links &links)
     : Module(name), platform_(platform), device_(device), dispatcher_(dispatcher), dma_(dma),
-      clock_(platform.values().clock_mhz), timed_(platform.config.mode != DEV_MODE_VALUES),
-      ai_cpus_(platform.values().ai_cpus)
+      links_(links), clock_(platform.values().clock_mhz),
+      timed_(platform.config.mode != DEV_MODE_VALUES), ai_cpus_(platform.values().ai_cpus)
 {
     SC_METHOD(step);
     sensitive << resume_ << next_.event << timeout_.event << dispatcher.launch_ended;
@@ -69,7 +69,8 @@ void Scheduler::cancel(dev_stream &stream)
 
 bool Scheduler::can_cancel(const dev_stream &stream) const
 {
-    return stream.cancel_through && (!stream.started || stream.first->kind == DEV_TASK_WAIT);
+    return stream.cancel_through && (!stream.started || stream.first->kind == DEV_TASK_WAIT ||
+                                     stream.first->kind == DEV_TASK_EXCHANGE);
 }
 
 void Scheduler::cancel_first(dev_stream &stream, Tick time)
@@ -155,6 +156,8 @@ void Scheduler::start(dev_stream &stream)
         stream.launch->open();
     } else if (task.kind == DEV_TASK_AI_CPU) {
         start_cpu(stream);
+    } else if (task.kind == DEV_TASK_EXCHANGE) {
+        start_exchange(stream);
     } else if (task.kind == DEV_TASK_COPY) {
         Outside outside;
         if (!copy_data(platform_.machine, &task.copy))
@@ -182,6 +185,42 @@ Tick Scheduler::end_of_wait(dev_stream &stream)
     return limit;
 }
 
+void Scheduler::start_exchange(dev_stream &stream)
+{
+    dev_task &task = *stream.first;
+    stream.received = !timed_;
+    if (timed_)
+        stream.due = links_.send(task.exchange);
+    Outside outside;
+    task.exchange.started(&task);
+}
+
+// It sets no alarm until all has arrived, so the order in which the driver hears changes no time.
+Tick Scheduler::end_of_exchange(dev_stream &stream)
+{
+    const dev_exchange &exchange = stream.first->exchange;
+    if (exchange.abandoned)
+        return clock_.next_whole_ns(now());
+    Tick last = stream.due;
+    bool complete = true;
+    for (size_t i = 0; i < exchange.receive_count; i++) {
+        complete &= exchange.receives[i].arrived;
+        if (timed_)
+            last = std::max(last, clock_.from_ns(exchange.receives[i].arrival_ns));
+    }
+    if (!complete) {
+        lacks_message_ = true;
+        if (timed_ && last < horizon)
+            first_news_ = std::min(first_news_, last);
+        return never;
+    }
+    if (!stream.received && last <= now()) {
+        stream.received = true;
+        last = stream.due = links_.receive(exchange);
+    }
+    return stream.received ? clock_.next_whole_ns(last) : last;
+}
+
 // When the started task ends, or else when to ask again.
 Tick Scheduler::end_of(dev_stream &stream)
 {
@@ -192,6 +231,8 @@ Tick Scheduler::end_of(dev_stream &stream)
         return stream.launch->end;
     case DEV_TASK_WAIT:
         return end_of_wait(stream);
+    case DEV_TASK_EXCHANGE:
+        return end_of_exchange(stream);
     case DEV_TASK_COPY:
         while (!stream.progress.done(task.copy)) {
             if (stream.due > now())
@@ -247,7 +288,8 @@ void Scheduler::step()
     // A task that ends may raise a signal or cancel a stream, so all are looked at again.
     for (bool moved = true; moved && !stopped_;) {
         moved = false;
-        next_time_ = timeout_time_ = never;
+        next_time_ = timeout_time_ = first_news_ = never;
+        lacks_message_ = false;
         for (size_t i = 0; i < active_.size() && !stopped_; i++)
             moved |= advance(*active_[i]);
     }
@@ -260,6 +302,8 @@ void Scheduler::step()
         return sc_core::sc_pause();
     set(next_, next_time_);
     set(timeout_, timeout_time_);
+    if (first_news_ - 1 < limit_)
+        sc_core::sc_pause();
 }
 
 // After an exception SystemC runs no more. Only a lack of host memory can throw one.
@@ -277,18 +321,34 @@ void Scheduler::fail_everything()
     }
 }
 
+// Each exchange that starts or ends may move the time up to which it is safe to run.
+void Scheduler::simulate_until(Tick deadline)
+{
+    do {
+        limit_ = std::min(deadline, first_news_ - 1);
+        resume_.notify(sc_core::SC_ZERO_TIME);
+        // Unlike sc_start, this leaves the time at the last event, and never prints a warning.
+        simcontext()->simulate(to_time(std::max<Tick>(limit_ - now(), 0) + 1));
+        broken_ = simcontext()->sim_status() != sc_core::SC_SIM_OK;
+    } while (!stopped_ && !broken_ &&
+             (limit_ != std::min(deadline, first_news_ - 1) ||
+              (lacks_message_ && simcontext()->pending_activity_at_current_time())));
+}
+
+dev_outlook Scheduler::outlook() const
+{
+    auto in_ns = [&](Tick time) { return time == never ? DEV_NO_DEADLINE : clock_.to_ns(time); };
+    return {in_ns(next_work_), in_ns(first_news_)};
+}
+
 dev_run_end Scheduler::run(const bool *stop, Tick deadline)
 {
     stop_ = stop;
     stopped_ = stop && *stop;
     running_ = true;
     try {
-        if (!stopped_ && !broken_) {
-            resume_.notify(sc_core::SC_ZERO_TIME);
-            // Unlike sc_start, this leaves the time at the last event, and never prints a warning.
-            simcontext()->simulate(to_time(std::max<Tick>(deadline - now(), 0) + 1));
-            broken_ = simcontext()->sim_status() != sc_core::SC_SIM_OK;
-        }
+        if (!stopped_ && !broken_)
+            simulate_until(deadline);
     } catch (...) {
         broken_ = true;
     }
@@ -297,8 +357,13 @@ dev_run_end Scheduler::run(const bool *stop, Tick deadline)
     running_ = false;
     stop_ = nullptr;
     sc_core::sc_time next;
-    bool pending = !broken_ && (simcontext()->next_time(next) ||
-                                simcontext()->pending_activity_at_current_time());
+    next_work_ = broken_                                            ? never
+                 : simcontext()->pending_activity_at_current_time() ? now()
+                 : simcontext()->next_time(next)                    ? to_ticks(next)
+                                                                    : never;
+    bool pending = next_work_ != never;
+    if (!stopped_ && !broken_ && lacks_message_ && !(pending && deadline < first_news_))
+        return DEV_RUN_PEERS;
     return stopped_ ? DEV_RUN_STOPPED : pending ? DEV_RUN_DEADLINE : DEV_RUN_IDLE;
 }
 

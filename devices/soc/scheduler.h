@@ -9,6 +9,7 @@
 
 #include "devices/soc/dispatcher.h"
 #include "devices/soc/dma.h"
+#include "devices/soc/links.h"
 
 namespace soc
 {
@@ -32,6 +33,7 @@ struct dev_stream {
     dev_outcome outcome = DEV_DONE;
     std::optional<soc::Launch> launch;
     soc::CopyProgress progress{};
+    bool received = false;
     trace_kernel_stats cpu_stats{};
     aclsim_error error{};
 };
@@ -43,13 +45,14 @@ class Scheduler : public Module
 {
 public:
     Scheduler(const sc_core::sc_module_name &name, const Platform &platform, dev_device *device,
-              Dispatcher &dispatcher, Dma &dma);
+              Dispatcher &dispatcher, Dma &dma, Links &links);
 
     // These do not use SystemC.
     dev_stream *new_stream();
     void free_stream(dev_stream *stream);
     void submit(dev_stream &stream, dev_task &task);
     void cancel(dev_stream &stream);
+    dev_outlook outlook() const;
 
     dev_run_end run(const bool *stop, Tick deadline);
 
@@ -68,6 +71,9 @@ private:
     void start_cpu(dev_stream &stream);
     Tick end_of(dev_stream &stream);
     Tick end_of_wait(dev_stream &stream);
+    void start_exchange(dev_stream &stream);
+    Tick end_of_exchange(dev_stream &stream);
+    void simulate_until(Tick deadline);
     void finish(dev_stream &stream, Tick end);
     bool can_cancel(const dev_stream &stream) const;
     void cancel_first(dev_stream &stream, Tick time);
@@ -77,6 +83,7 @@ private:
     dev_device *device_;
     Dispatcher &dispatcher_;
     Dma &dma_;
+    Links &links_;
     Clock clock_;
     const bool timed_;
     std::vector<dev_stream *> active_; // has room for every stream
@@ -86,6 +93,9 @@ private:
     // SystemC keeps a cancelled notification until its time, so distant timeouts have their own.
     Alarm next_, timeout_;
     Tick next_time_ = never, timeout_time_ = never; // gathered during a step
+    Tick first_news_ = never;                       // the same; see dev_outlook
+    Tick next_work_ = never, limit_ = never;        // after the last run; of the run under way
+    bool lacks_message_ = false;
     const bool *stop_ = nullptr;
     bool running_ = false, stopped_ = false, broken_ = false;
 };

@@ -1,7 +1,6 @@
 #include "driver/runtime/callback.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -160,17 +159,11 @@ static aclsim_status start_host_thread(rt_stream *stream, aclsim_error *error)
     s->streams = 1;
     s->serving = true;
 
-    /* The program's signals are for its own threads. */
-    sigset_t all, before;
     pthread_t thread;
-    sigfillset(&all);
-    sigdelset(&all, SIGSEGV);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failed = pthread_create(&thread, NULL, serve_host_functions, s);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (failed) {
+    aclsim_status status = rt_thread_start(&thread, serve_host_functions, s, error);
+    if (status != ACLSIM_OK) {
         free_subscriber(s);
-        return set_error(error, ACLSIM_NO_MEMORY, "the host cannot start another thread");
+        return status;
     }
     pthread_detach(thread);
     s->thread_id = (uint64_t)thread;

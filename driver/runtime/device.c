@@ -131,7 +131,7 @@ aclsim_status rt_device_new(const run_options *options, int id, rt_device **resu
     device->costs.synchronize_ns = device->chip->synchronize_ns;
     device->costs.malloc_ns = device->chip->malloc_ns;
     pthread_mutex_init(&device->lock, NULL);
-    pthread_cond_init(&device->changed, NULL);
+    rt_bell_init(&device->changed);
     TAILQ_INIT(&device->pending);
     TAILQ_INIT(&device->spare);
 
@@ -174,7 +174,7 @@ void rt_device_close(rt_device *device)
     rt_heap_destroy(device);
     dev_close(device->hardware);
     dev_profile_free(device->profile);
-    pthread_cond_destroy(&device->changed);
+    rt_bell_destroy(&device->changed);
     pthread_mutex_destroy(&device->lock);
     free(device->exceptions);
     free(device);

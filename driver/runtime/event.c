@@ -281,12 +281,13 @@ aclsim_status rt_event_synchronize(rt_event *event, rt_timeout timeout, aclsim_e
 bool rt_event_poll(rt_event *event)
 {
     rt_lock(event->device);
-    record *r = event->latest;
+    record *r = retain(event->latest);
     bool done = r ? rt_poll(event->device, record_goal(r), r->polled) : event->traits.rebinding;
     if (r)
         r->polled = true;
     if (r && done)
         rt_observe(event->device, r->signal.at_ns);
+    release(r);
     rt_unlock(event->device);
     return done;
 }
@@ -294,13 +295,14 @@ bool rt_event_poll(rt_event *event)
 bool rt_event_poll_waits(rt_event *event)
 {
     rt_lock(event->device);
-    record *r = event->waited;
+    record *r = retain(event->waited);
     bool done = !r || rt_poll(event->device, (rt_goal){&r->waits_done, r->waits_queued, NULL},
                               r->waits_polled);
     if (r)
         r->waits_polled = true;
     if (r && done)
         rt_observe(event->device, r->waits_end_ns);
+    release(r);
     rt_unlock(event->device);
     return done;
 }

@@ -1,4 +1,5 @@
 driver_libdriver_a_SOURCES += \
+	driver/runtime/bell.c driver/runtime/bell.h \
 	driver/runtime/callback.c driver/runtime/callback.h \
 	driver/runtime/context.c driver/runtime/context.h \
 	driver/runtime/copy.c driver/runtime/copy.h \

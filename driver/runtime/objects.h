@@ -15,6 +15,7 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
+#include "driver/runtime/bell.h"
 #include "driver/runtime/handles.h"
 #include "driver/runtime/record.h"
 #include "driver/runtime/thread.h"
@@ -43,6 +44,7 @@ struct rt_stream {
     uint64_t submitted, finished; /* counts of tasks */
     uint64_t polled;              /* `submitted` at the last poll */
     uint64_t sync_target;         /* `submitted` when its context was last synchronised */
+    uint64_t inner_tasks;         /* queued as parts of another; they fill no place */
     int64_t end_ns;               /* of its last finished task */
     rt_fault fault;
     uint64_t workspace, workspace_bytes;
@@ -69,7 +71,7 @@ struct rt_task {
     uint64_t sequence; /* on the device */
     int64_t trace_id, call_id;
     uint32_t thread_id;
-    bool watches_overflow;
+    bool watches_overflow, is_inner;
     rt_label *label; /* of a kernel or AI CPU task */
 
     /* Does what the task stands for, and releases what it holds. It runs under the lock. */
@@ -99,6 +101,12 @@ typedef struct rt_heap {
     uint64_t used_bytes, retired_bytes; /* the first includes the second */
 } rt_heap;
 
+/* How the collectives take part in a device's runs. Both are called under its lock. */
+typedef struct rt_peer_hooks {
+    void (*collect)(rt_device *device);                 /* before each run */
+    void (*attend)(rt_device *device, dev_run_end end); /* before a waiting thread sleeps */
+} rt_peer_hooks;
+
 struct rt_device {
     int id; /* fixed, as is all up to the lock */
     run_options options;
@@ -113,7 +121,7 @@ struct rt_device {
     } costs; /* on the host's clock */
 
     pthread_mutex_t lock;
-    pthread_cond_t changed; /* wakes waiters whose work host code was holding up */
+    rt_bell changed; /* wakes waiters whose work host code or a peer was holding up */
     int waiters;
     rt_goal goal; /* of the run under way */
     bool goal_reached;
@@ -123,6 +131,10 @@ struct rt_device {
     uint64_t tasks_submitted;
     uint64_t callbacks_queued, callbacks_reached;
     rt_heap heap;
+    uint32_t last_submitter; /* a thread's system_id */
+    bool several_submitters;
+    const rt_peer_hooks *peer_hooks; /* these two while it has a communicator */
+    struct coll_node *node;
 
     LIST_HEAD(, rt_context) contexts;
     LIST_HEAD(, rt_event) events;

@@ -25,12 +25,14 @@ static const int outcome_codes[] = {
 aclsim_status rt_task_prepare(rt_stream *stream, int count, aclsim_error *error)
 {
     rt_device *device = stream->device;
-    if (stream->submitted - stream->finished >= QUEUE_DEPTH) {
+    rt_thread *self = rt_self();
+    if (!self->queues_inner_tasks &&
+        stream->submitted - stream->finished - stream->inner_tasks >= QUEUE_DEPTH) {
         /* The half that stays queued keeps the device as busy as it would have been. */
         rt_goal half = {&stream->finished, stream->submitted - QUEUE_DEPTH / 2, stream};
         rt_goal one = {&stream->finished, stream->submitted - QUEUE_DEPTH + 1, stream};
         if (!rt_run(device, half, DEV_NO_DEADLINE))
-            TRY(rt_wait(device, one, RT_FOREVER, error));
+            TRY(rt_wait(device, device->node ? half : one, RT_FOREVER, error));
         rt_observe(device, stream->end_ns);
     }
     TRY(rt_stream_check_usable(stream, error));
@@ -43,7 +45,7 @@ aclsim_status rt_task_prepare(rt_stream *stream, int count, aclsim_error *error)
             return out_of_memory(error);
         TAILQ_INSERT_TAIL(&device->spare, spare, link);
     }
-    rt_self()->now_ns += device->costs.launch_ns;
+    self->now_ns += self->queues_inner_tasks ? 0 : device->costs.launch_ns;
     return ACLSIM_OK;
 }
 
@@ -54,7 +56,7 @@ rt_task *rt_task_new(rt_stream *stream, dev_task_kind kind,
     const rt_thread *self = rt_self();
     rt_task *task = TAILQ_FIRST(&device->spare);
     TAILQ_REMOVE(&device->spare, task, link);
-    bool traced = kind != DEV_TASK_MARK && kind != DEV_TASK_WAIT;
+    bool traced = kind != DEV_TASK_MARK && kind != DEV_TASK_WAIT && kind != DEV_TASK_EXCHANGE;
     task->work.kind = kind;
     task->work.submit_ns = self->now_ns;
     task->work.next = NULL;
@@ -64,6 +66,7 @@ rt_task *rt_task_new(rt_stream *stream, dev_task_kind kind,
     task->call_id = self->call_id;
     task->thread_id = self->system_id;
     task->watches_overflow = stream->watches_overflow;
+    task->is_inner = self->queues_inner_tasks;
     task->label = NULL;
     task->finish = finish;
     task->data = data;
@@ -76,6 +79,10 @@ void rt_task_submit(rt_task *task)
     rt_device *device = stream->device;
     TAILQ_INSERT_TAIL(&device->pending, task, link);
     stream->submitted++;
+    stream->inner_tasks += task->is_inner;
+    device->several_submitters |=
+        device->last_submitter && device->last_submitter != task->thread_id;
+    device->last_submitter = task->thread_id;
     dev_submit(stream->queue, &task->work);
     if (device->options.schedule == SCHEDULE_EAGER)
         rt_run_all(device);
@@ -128,6 +135,7 @@ void rt_task_finished(void *context, dev_task *work, const dev_result *result)
         rt_task_fail(task, outcome_codes[result->outcome], result->message);
 
     stream->finished++;
+    stream->inner_tasks -= task->is_inner;
     if (result->outcome != DEV_CANCELLED)
         stream->end_ns = result->end_ns;
     TAILQ_REMOVE(&device->pending, task, link);

@@ -1,6 +1,7 @@
 #include "driver/runtime/thread.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -63,6 +64,19 @@ void rt_thread_set_blocked(bool blocked)
 bool rt_all_threads_blocked(void)
 {
     return threads_running <= 0;
+}
+
+aclsim_status rt_thread_start(pthread_t *thread, void *(*run)(void *), void *argument,
+                              aclsim_error *error)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    sigdelset(&all, SIGSEGV);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failed = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return failed ? set_error(error, ACLSIM_NO_MEMORY, "the host cannot start another thread")
+                  : ACLSIM_OK;
 }
 
 int64_t rt_real_ms(void)

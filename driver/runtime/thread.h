@@ -3,6 +3,7 @@
 #define DRIVER_RUNTIME_THREAD_H
 
 #include <acl/error_codes/rt_error_codes.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
@@ -15,6 +16,7 @@ typedef struct rt_thread {
     const void *context; /* the current one's handle, which may have gone stale */
     int32_t number;      /* in order of first use; -1 before that */
     uint32_t system_id;
+    bool queues_inner_tasks;    /* parts of a collective, which take no launch of their own */
     int cause;                  /* the runtime's code for the last rt_fail */
     aclsim_status cause_status; /* and the status that went with it */
 } rt_thread;
@@ -37,6 +39,10 @@ static inline void rt_reach(rt_thread *thread, int64_t time_ns)
 /* Counts the threads that have used the runtime and are not blocked in it, to find deadlocks. */
 void rt_thread_set_blocked(bool blocked);
 bool rt_all_threads_blocked(void);
+
+/* Starts a thread of aclsim's own, which takes none of the program's signals. */
+aclsim_status rt_thread_start(pthread_t *thread, void *(*run)(void *), void *argument,
+                              aclsim_error *error);
 
 /* The host's own time, for waits on host code. */
 int64_t rt_real_ms(void);

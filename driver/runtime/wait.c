@@ -6,13 +6,22 @@
 #define DEADLOCK_MS 5000
 #define NAP_MS 100
 
+#define POLL_PATIENCE_MS 1000 /* how long a repeated poll waits for a peer */
+
+dev_run_end rt_advance(rt_device *device, const bool *stop, int64_t deadline_ns)
+{
+    if (device->peer_hooks)
+        device->peer_hooks->collect(device);
+    return dev_run(device->hardware, stop, deadline_ns);
+}
+
 static dev_run_end run(rt_device *device, rt_goal goal, int64_t deadline_ns)
 {
     if (rt_goal_reached(goal))
         return DEV_RUN_STOPPED;
     device->goal = goal;
     device->goal_reached = false;
-    dev_run_end end = dev_run(device->hardware, &device->goal_reached, deadline_ns);
+    dev_run_end end = rt_advance(device, &device->goal_reached, deadline_ns);
     device->goal.counter = NULL;
     return end;
 }
@@ -26,7 +35,7 @@ bool rt_run(rt_device *device, rt_goal goal, int64_t deadline_ns)
 void rt_run_all(rt_device *device)
 {
     if (!TAILQ_EMPTY(&device->pending))
-        dev_run(device->hardware, NULL, DEV_NO_DEADLINE);
+        rt_advance(device, NULL, DEV_NO_DEADLINE);
 }
 
 void rt_run_released(rt_device *device)
@@ -38,11 +47,6 @@ void rt_run_released(rt_device *device)
             DEV_NO_DEADLINE);
 }
 
-bool rt_poll(rt_device *device, rt_goal goal, bool repeated)
-{
-    return rt_run(device, goal, repeated ? DEV_NO_DEADLINE : rt_now_ns());
-}
-
 void rt_observe(rt_device *device, int64_t time_ns)
 {
     if (!device->unseen)
@@ -50,17 +54,39 @@ void rt_observe(rt_device *device, int64_t time_ns)
     device->observed_ns = max_i64(device->observed_ns, time_ns);
 }
 
-/* Returns whether every thread was blocked as it woke. */
-static bool nap(rt_device *device, int64_t until_ms)
+/*
+ * Returns whether every thread was blocked as it woke. One that waits for a peer does not count as
+ * blocked: the collectives have their own limits.
+ */
+static bool nap(rt_device *device, dev_run_end end, uint64_t rings, int64_t until_ms)
 {
-    struct timespec until = rt_real_timespec(until_ms);
+    bool blocked = end != DEV_RUN_PEERS;
     device->waiters++;
-    rt_thread_set_blocked(true);
-    pthread_cond_clockwait(&device->changed, &device->lock, CLOCK_MONOTONIC, &until);
+    if (device->peer_hooks)
+        device->peer_hooks->attend(device, end);
+    if (blocked)
+        rt_thread_set_blocked(true);
+    pthread_mutex_unlock(&device->lock);
+    rt_bell_wait(&device->changed, rings, until_ms);
+    pthread_mutex_lock(&device->lock);
     bool all_blocked = rt_all_threads_blocked();
-    rt_thread_set_blocked(false);
+    if (blocked)
+        rt_thread_set_blocked(false);
     device->waiters--;
     return all_blocked;
+}
+
+bool rt_poll(rt_device *device, rt_goal goal, bool repeated)
+{
+    if (!repeated)
+        return rt_run(device, goal, rt_now_ns());
+    for (int64_t give_up_ms = rt_real_ms() + POLL_PATIENCE_MS;;) {
+        uint64_t rings = rt_bell_rings(&device->changed);
+        dev_run_end end = run(device, goal, DEV_NO_DEADLINE);
+        if (end != DEV_RUN_PEERS || rt_real_ms() >= give_up_ms)
+            return rt_goal_reached(goal);
+        nap(device, end, rings, rt_real_ms() + NAP_MS);
+    }
 }
 
 aclsim_status rt_wait(rt_device *device, rt_goal goal, rt_timeout timeout, aclsim_error *error)
@@ -70,6 +96,7 @@ aclsim_status rt_wait(rt_device *device, rt_goal goal, rt_timeout timeout, aclsi
     int64_t give_up_ms = INT64_MAX, stuck_since_ms = 0;
     uint64_t progress = 0;
     for (bool first = true;; first = false) {
+        uint64_t rings = rt_bell_rings(&device->changed);
         dev_run_end end = run(device, goal, deadline_ns);
         if (rt_goal_reached(goal))
             return ACLSIM_OK;
@@ -93,7 +120,7 @@ aclsim_status rt_wait(rt_device *device, rt_goal goal, rt_timeout timeout, aclsi
             return rt_fail(error, ACL_ERROR_RT_WAIT_TIMEOUT,
                            "deadlock: the work waits for an event that nothing records, or for a "
                            "callback that no thread runs");
-        if (!nap(device, min_i64(now_ms + NAP_MS, give_up_ms)))
+        if (!nap(device, end, rings, min_i64(now_ms + NAP_MS, give_up_ms)))
             stuck_since_ms = rt_real_ms();
     }
 }
