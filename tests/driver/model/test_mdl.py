@@ -4,6 +4,7 @@ import ctypes
 import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from acl import mdl
 from onnx_model import node
 
 RANDOM = np.random.default_rng(0)
-W = RANDOM.standard_normal((6, 5), np.float32)
+W = np.arange(30, dtype=np.float32).reshape(6, 5) % 7 / 4 - 0.75
 EXACT = "--precision_mode=must_keep_origin_dtype"
 FIXED = "--input_shape=x:2,3,6;bias:2,1,5"
 BATCHES = ["--input_shape=x:-1,3,6;bias:-1,1,5", "--dynamic_batch_size=1,4,2"]
@@ -254,6 +255,15 @@ def test_dynamic_batch(om):
     for batch in (2, 4, 1):
         ok(mdl.set_dynamic_batch_size(*choose, 2, batch))
         session.check(batch)
+
+
+def test_a_file_of_version_1_still_runs(om):
+    """atc made it from DENSE with the flags BATCHES."""
+    session = load(Path(__file__).parent / "v1/dense.om")
+    for batch in (4, 1):
+        ok(mdl.set_dynamic_batch_size(session.id, session.inputs, 2, batch))
+        arrays, expected = dense_case(batch)
+        np.testing.assert_allclose(session.run(arrays), expected, atol=5e-3)
 
 
 def test_dynamic_dims(om):
