@@ -6,6 +6,8 @@
 #include "driver/graph/onnx/import.h"
 #include "isa/base/buffer.h"
 
+#define LAST_OPSET 29 /* a later one may change what a default means */
+
 static const onnx_binding *find_binding(const onnx_request *request, const char *name)
 {
     for (size_t i = 0; i < request->binding_count; i++)
@@ -130,8 +132,10 @@ static aclsim_status fill_graph(import_frame *frame, const onnx_request *request
     aclsim_graph *graph = im->reader.graph;
     aclsim_error *error = im->error;
     TRY(graph_adopt(graph, graph_store_retain(file->memory->store), graph_store_release, error));
-    if (frame->opset < 1)
-        return set_error(error, ACLSIM_MALFORMED, "there is no opset %" PRId64, frame->opset);
+    if (frame->opset < 1 || frame->opset > LAST_OPSET)
+        return set_error(error, ACLSIM_UNSUPPORTED,
+                         "it uses opset %" PRId64 "; export it for one from 1 to %d", frame->opset,
+                         LAST_OPSET);
 
     size_t count = request->output_count ? request->output_count : file->model->graph->n_outputs;
     const char **outputs = graph_alloc(graph, count, sizeof *outputs);

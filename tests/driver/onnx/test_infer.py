@@ -196,6 +196,7 @@ BAD_MODELS = {
     "tensor w: it has 2 elements": of_x(node("Abs", ["w"], ["y"]), initializers={"w": SHORT}),
     "overflows the limit": of_x(node("Abs", ["w"], ["y"]), initializers={"w": HUGE}),
     "input x: shape [4294967296, 4294967296] overflows": identity((F, [2**32, 2**32])),
+    "it uses opset 99": of_x(node("Abs", ["x"], ["y"]), opset=99),
     "has rank 9; the limit is 8": identity((F, [1] * 9)),
     "subgraphs nest more than 32 deep": nested(200),
     "functions nest more than 32 deep": calling([node("F0", ["x"], ["y"], domain="f")]),

@@ -4,6 +4,7 @@
 #include "driver/graph/onnx/convert.h"
 
 enum { BATCH, HEADS, LENGTH, WIDTH };
+enum { QUERY, KEY, VALUE, MASK, PAST_KEY, PAST_VALUE, VALID_KEYS };
 
 static graph_value *swap_heads_and_length(conversion *c, graph_value *x)
 {
@@ -53,38 +54,67 @@ static graph_value *grouped_product(conversion *c, graph_value *x, graph_value *
     return cv_reshape(c, y, SHAPE(dims[BATCH], dims[HEADS], dims[LENGTH], y->shape.dims[WIDTH]));
 }
 
-/* What to add to the scores, or NULL. A mask that is too short hides the remaining keys. */
-static graph_value *attention_bias(conversion *c, const graph_value *scores, int64_t past)
+static graph_value *position(conversion *c, int64_t number)
 {
-    graph_value *bias = cv_optional(c, 3), *never = cv_scalar(c, scores->type, -INFINITY);
+    return cv_scalar(c, ACLSIM_I32, (double)number);
+}
+
+static graph_value *positions(conversion *c, const graph_value *scores, int axis)
+{
+    graph_value *count = position(c, scores->shape.dims[axis]);
+    return cv_along(c, OP("Range", position(c, 0), count, position(c, 1)), axis, 4);
+}
+
+/* Hides the keys for which a < b. */
+static graph_value *hide(conversion *c, graph_value *bias, aclsim_dtype type, graph_value *a,
+                         graph_value *b)
+{
+    return OP("SelectV2", OP("Less", a, b), cv_scalar(c, type, -INFINITY),
+              bias ? bias : cv_scalar(c, type, 0));
+}
+
+/* The mask as numbers to add, or NULL. One that is too short hides the remaining keys. */
+static graph_value *mask_bias(conversion *c, const graph_value *scores)
+{
+    graph_value *bias = cv_optional(c, MASK), *never = cv_scalar(c, scores->type, -INFINITY);
     int64_t keys = scores->shape.dims[WIDTH], pads[SHAPE_MAX_RANK][2] = {0};
     if (bias && bias->type == ACLSIM_BOOL)
         bias = OP("SelectV2", bias, cv_scalar(c, scores->type, 0), never);
     bias = cv_cast(c, bias, scores->type);
     int last = bias ? bias->shape.rank - 1 : -1;
-    if (last >= 0 && bias->shape.dims[last] < keys) {
-        pads[last][1] = keys - bias->shape.dims[last];
-        bias = OP("PadV3", bias, cv_literal(c, ACLSIM_I64, SHAPE(2 * (last + 1L)), pads), never);
-    }
-    if (!cv_int(c, "is_causal", 0))
+    if (last < 0 || bias->shape.dims[last] >= keys)
         return bias;
-    graph_value *future =
-        OP("Trilu", cv_filled(c, never, SHAPE(scores->shape.dims[LENGTH], keys)), LIST(past + 1));
-    return bias ? OP("Add", bias, future) : future;
+    pads[last][1] = keys - bias->shape.dims[last];
+    return OP("PadV3", bias, cv_literal(c, ACLSIM_I64, SHAPE(2 * (last + 1L)), pads), never);
+}
+
+/* Adds padding, causality and the window to that. The queries follow `past` keys. */
+static graph_value *attention_bias(conversion *c, const graph_value *scores, int64_t past)
+{
+    graph_value *bias = mask_bias(c, scores), *key = positions(c, scores, WIDTH);
+    graph_value *valid = cv_along(c, cv_cast(c, cv_optional(c, VALID_KEYS), ACLSIM_I32), BATCH, 4);
+    graph_value *first =
+        valid ? OP("Sub", valid, position(c, scores->shape.dims[LENGTH])) : position(c, past);
+    graph_value *ahead = OP("Sub", key, OP("Add", positions(c, scores, LENGTH), first));
+    int64_t left = cv_int(c, "left_window_size", -1), right = cv_int(c, "right_window_size", -1);
+    right = cv_int(c, "is_causal", 0) ? 0 : right;
+    if (valid)
+        bias = hide(c, bias, scores->type, OP("Sub", valid, position(c, 1)), key);
+    if (left >= 0)
+        bias = hide(c, bias, scores->type, ahead, position(c, -left));
+    return right >= 0 ? hide(c, bias, scores->type, position(c, right), ahead) : bias;
 }
 
 static void attention(conversion *c)
 {
-    graph_value *q = split_heads(c, cv_input(c, 0), "q_num_heads");
-    graph_value *new_keys = split_heads(c, cv_input(c, 1), "kv_num_heads");
-    graph_value *k = after_past(c, cv_optional(c, 4), new_keys);
-    graph_value *v =
-        after_past(c, cv_optional(c, 5), split_heads(c, cv_input(c, 2), "kv_num_heads"));
+    graph_value *q = split_heads(c, cv_input(c, QUERY), "q_num_heads");
+    graph_value *new_keys = split_heads(c, cv_input(c, KEY), "kv_num_heads");
+    graph_value *k = after_past(c, cv_optional(c, PAST_KEY), new_keys);
+    graph_value *v = after_past(c, cv_optional(c, PAST_VALUE),
+                                split_heads(c, cv_input(c, VALUE), "kv_num_heads"));
     float scale = cv_float(c, "scale", 1 / sqrtf((float)q->shape.dims[WIDTH]));
     float cap = cv_float(c, "softcap", 0);
     int64_t shown = cv_int(c, "qk_matmul_output_mode", 0);
-    require(c, cv_int(c, "left_window_size", -1) < 0 && cv_int(c, "right_window_size", -1) < 0,
-            "windows are not supported");
     if (!require(c, shown >= 0 && shown < 4, "qk_matmul_output_mode is out of range"))
         return;
 
@@ -94,7 +124,8 @@ static void attention(conversion *c)
     stages[1] = cap > 0 ? cv_scale(c, OP("Tanh", cv_scale(c, stages[0], 1 / cap)), cap) : stages[0];
     stages[2] = bias ? OP("Add", stages[1], bias) : stages[1];
     stages[3] = OP("SoftmaxV2", stages[2]);
-    if (cv_optional(c, 3)) { /* a row that sees no key gives zeros */
+    if (bias && (cv_optional(c, MASK) || cv_optional(c, VALID_KEYS) ||
+                 cv_int(c, "left_window_size", -1) >= 0)) { /* a row that sees no key gives zeros */
         graph_value *blind = OP("Equal", bias, cv_scalar(c, bias->type, -INFINITY));
         blind = OP_WITH("ReduceAll", INPUTS(blind), INT_ATTR("axes", -1), INT_ATTR("keep_dims", 1));
         stages[3] = OP("SelectV2", blind, cv_scalar(c, bias->type, 0), stages[3]);
@@ -108,9 +139,9 @@ static void attention(conversion *c)
 /* As [batch, 1, length, pairs]. */
 static graph_value *angle_table(conversion *c, size_t input, int64_t pairs)
 {
-    graph_value *table = cv_input(c, input), *positions = cv_optional(c, 3);
-    if (positions)
-        table = OP("GatherV2", table, positions, LIST(0));
+    graph_value *table = cv_input(c, input), *places = cv_optional(c, 3);
+    if (places)
+        table = OP("GatherV2", table, places, LIST(0));
     return OP("Unsqueeze", cv_slice(c, table, 2, 0, pairs), LIST(HEADS));
 }
 
@@ -140,7 +171,7 @@ static void rotary_embedding(conversion *c)
 }
 
 const onnx_converter onnx_attention[] = {
-    {"Attention", 3, 6, .function = attention},
+    {"Attention", 3, 7, .function = attention},
     {"RotaryEmbedding", 3, 4, .function = rotary_embedding},
     {0},
 };

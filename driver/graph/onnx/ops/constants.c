@@ -89,7 +89,8 @@ static void hann_window(conversion *c)
 
 static void hamming_window(conversion *c)
 {
-    cosine_window(c, cv_float(c, "alpha", 25.0F / 46), cv_float(c, "beta", 21.0F / 46), 0);
+    float alpha = c->opset < 29 ? 25.0F / 46 : 0.54F;
+    cosine_window(c, cv_float(c, "alpha", alpha), cv_float(c, "beta", 1 - alpha), 0);
 }
 
 static void blackman_window(conversion *c)

@@ -12,8 +12,9 @@ static void gemm(conversion *c)
     graph_value *bias = beta != 0 ? cv_optional(c, 2) : NULL;
     bool plain = alpha == 1 && (beta == 1 || !bias);
     cv_int(c, "broadcast", 0); /* the bias always may */
-    require(c, a->shape.rank == 2 && b->shape.rank == 2, "its factors must be matrices");
-    forward_int(c, plain ? "transpose_x1" : "transpose_a", cv_int(c, "transA", 0) != 0);
+    require(c, b->shape.rank == 2, "its second factor must be a matrix");
+    forward_int(c, plain ? "transpose_x1" : "transpose_a",
+                cv_int(c, "transA", 0) && a->shape.rank > 1);
     forward_int(c, plain ? "transpose_x2" : "transpose_b", cv_int(c, "transB", 0) != 0);
     c->target = plain ? "MatMulV2" : "GEMM";
     FORWARD(a, b, bias, plain ? NULL : cv_scalar(c, a->type, alpha),
