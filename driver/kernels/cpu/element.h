@@ -47,6 +47,13 @@ static inline void cpu_set_value(const cpu_tensor *t, int64_t number, double val
         cpu_set_bits(t, number, num_from_double(t->view.type, value, NULL));
 }
 
+/* An output of the call, or an absent tensor if it has too few. */
+static inline plan_tensor cpu_output(const plan_call *c, size_t index)
+{
+    plan_tensor absent = {{.type = ACLSIM_NO_TYPE}, {.base = PLAN_ABSENT}};
+    return index < c->call->output_count ? c->outputs[index] : absent;
+}
+
 /* A constant input, so that `infer` can share the code of a step. */
 static inline cpu_tensor cpu_constant(const op_tensor *input)
 {
