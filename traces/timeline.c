@@ -25,7 +25,7 @@ typedef struct builder {
     double ps_per_cycle;
     key_index flag_index, set_index;
     ARRAY(flag_state, flags);
-    ARRAY(int64_t, set_times);
+    ARRAY(uint32_t, set_spans);
 } builder;
 
 bool instruction_stalls(const trace_instruction *row)
@@ -74,8 +74,10 @@ static uint32_t find_lane(builder *b, lane_kind kind, uint32_t owner, int32_t ma
 static bool add_span(builder *b, uint32_t lane, timeline_span span)
 {
     timeline_span *place = lane == RUN_NONE ? NULL : APPEND(b->line->lanes[lane].spans);
-    if (place)
+    if (place) {
         *place = span;
+        place->number = (uint32_t)(place - b->line->lanes[lane].spans);
+    }
     return place;
 }
 
@@ -85,18 +87,17 @@ static uint32_t host_lane(builder *b, const run_span *span, span_kind kind)
 }
 
 static bool add_host_spans(builder *b, const run_span *spans, size_t count, span_kind kind,
-                           const bool *is_cause)
+                           uint32_t *numbers)
 {
     for (size_t i = 0; i < count; i++) {
-        timeline_span span = {spans[i].start_ns * PS_PER_NS,
-                              spans[i].duration_ns * PS_PER_NS,
-                              .cause_lane = RUN_NONE,
-                              .name = spans[i].name,
-                              .item = (uint32_t)i,
-                              .kind = kind,
-                              .is_cause = is_cause && is_cause[i]};
-        if (!add_span(b, host_lane(b, &spans[i], kind), span))
+        timeline_span span = {spans[i].start_ns * PS_PER_NS, spans[i].duration_ns * PS_PER_NS,
+                              .cause_lane = RUN_NONE,        .name = spans[i].name,
+                              .item = (uint32_t)i,           .kind = kind};
+        uint32_t lane = host_lane(b, &spans[i], kind);
+        if (!add_span(b, lane, span))
             return false;
+        if (numbers)
+            numbers[i] = (uint32_t)b->line->lanes[lane].spans_count - 1;
     }
     return true;
 }
@@ -118,28 +119,27 @@ static bool add_wait(builder *b, uint32_t lane, uint32_t index)
 static bool add_tasks_and_calls(builder *b)
 {
     const trace_run *run = b->run;
-    bool *is_cause = calloc(run->calls_count + 1, sizeof *is_cause), done = is_cause;
+    uint32_t *numbers = calloc(run->calls_count + 1, sizeof *numbers);
+    bool done = numbers && add_host_spans(b, run->calls, run->calls_count, SPAN_CALL, numbers) &&
+                add_host_spans(b, run->ranges, run->ranges_count, SPAN_RANGE, NULL);
     for (size_t i = 0; done && i < run->tasks_count; i++) {
         const run_task *task = &run->tasks[i];
         timeline_span span = {task->start_ns * PS_PER_NS, task->duration_ns * PS_PER_NS,
                               .cause_lane = RUN_NONE,     .name = task->name,
                               .item = (uint32_t)i,        .kind = task->kind};
         if (task->call != RUN_NONE) {
-            is_cause[task->call] = true;
             span.cause_lane = host_lane(b, &run->calls[task->call], SPAN_CALL);
-            span.cause_ps = run->calls[task->call].start_ns * PS_PER_NS;
+            span.cause_span = numbers[task->call];
         }
         uint32_t lane = find_lane(b, LANE_DEVICE, task->device, task->stream, 0);
         done = add_span(b, lane, span) && add_wait(b, lane, (uint32_t)i);
     }
-    done = done && add_host_spans(b, run->calls, run->calls_count, SPAN_CALL, is_cause) &&
-           add_host_spans(b, run->ranges, run->ranges_count, SPAN_RANGE, NULL);
-    free(is_cause);
+    free(numbers);
     return done;
 }
 
 /* The nth wait for a flag was ended by its nth set, which came in an earlier row. */
-static bool pair_flag(builder *b, const trace_instruction *row, timeline_span *span)
+static bool pair_flag(builder *b, const trace_instruction *row, uint32_t lane, timeline_span *span)
 {
     bool sets = row->opcode == ACLSIM_OP_set_flag;
     uint64_t key[] = {row->core,
@@ -154,15 +154,14 @@ static bool pair_flag(builder *b, const trace_instruction *row, timeline_span *s
     key[5] = sets ? b->flags[flag].sets++ : b->flags[flag].waits++;
     uint64_t turn = hash_bytes(key, sizeof key, 0);
     if (sets) {
-        span->is_cause = true;
-        int64_t *time = APPEND(b->set_times);
-        if (time)
-            *time = span->start_ps;
-        return time && key_add(&b->set_index, turn) != KEY_ABSENT;
+        uint32_t *number = APPEND(b->set_spans);
+        if (number)
+            *number = (uint32_t)b->line->lanes[lane].spans_count;
+        return number && key_add(&b->set_index, turn) != KEY_ABSENT;
     }
     uint32_t set = key_find(&b->set_index, turn);
     if (set != KEY_ABSENT && row->peer_pipe < ACLSIM_PIPES) {
-        span->cause_ps = b->set_times[set];
+        span->cause_span = b->set_spans[set];
         span->cause_lane =
             find_lane(b, LANE_CORE, b->run->tasks[b->task].device, row->core, row->peer_pipe);
     }
@@ -190,8 +189,9 @@ static bool add_instruction(void *context, const trace_instruction *row)
                           .kind = instruction_stalls(row) ? SPAN_STALL : SPAN_INSTRUCTION};
     span.duration_ps = cycle_ps(b, row->end_cycle) - span.start_ps;
     bool is_flag = row->opcode == ACLSIM_OP_set_flag || row->opcode == ACLSIM_OP_wait_flag;
-    return (!is_flag || pair_flag(b, row, &span)) &&
-           add_span(b, find_lane(b, LANE_CORE, task->device, row->core, row->pipe), span);
+    uint32_t lane = find_lane(b, LANE_CORE, task->device, row->core, row->pipe);
+    return lane != RUN_NONE && (!is_flag || pair_flag(b, row, lane, &span)) &&
+           add_span(b, lane, span);
 }
 
 static aclsim_status add_instructions(builder *b, uint32_t index, aclsim_error *error)
@@ -210,7 +210,7 @@ static aclsim_status add_instructions(builder *b, uint32_t index, aclsim_error *
     aclsim_status status = run_instructions(b->run, task, add_instruction, b, error);
     key_index_free(&b->flag_index);
     key_index_free(&b->set_index);
-    b->flags_count = b->set_times_count = 0;
+    b->flags_count = b->set_spans_count = 0;
     return status;
 }
 
@@ -234,7 +234,9 @@ static int by_start(const void *left, const void *right)
     const timeline_span *a = left, *b = right;
     if (a->start_ps != b->start_ps)
         return COMPARE(a->start_ps, b->start_ps);
-    return COMPARE((uint64_t)b->duration_ps - 1, (uint64_t)a->duration_ps - 1);
+    if (a->duration_ps != b->duration_ps)
+        return COMPARE((uint64_t)b->duration_ps - 1, (uint64_t)a->duration_ps - 1);
+    return COMPARE(a->number, b->number);
 }
 
 static int by_order(const void *a, const void *b)
@@ -242,7 +244,7 @@ static int by_order(const void *a, const void *b)
     return COMPARE(((const timeline_lane *)a)->order, ((const timeline_lane *)b)->order);
 }
 
-static void assign_rows(timeline_lane *lane, const uint32_t *places)
+static void assign_rows(timeline_lane *lane)
 {
     int64_t ends[MAX_ROWS] = {0};
     sort_array(lane->spans, lane->spans_count, sizeof *lane->spans, by_start);
@@ -252,23 +254,46 @@ static void assign_rows(timeline_lane *lane, const uint32_t *places)
             span->row++;
         ends[span->row] = span->start_ps + span->duration_ps;
         lane->rows = max_i64(lane->rows, span->row + 1);
-        if (span->cause_lane != RUN_NONE)
-            span->cause_lane = places[span->cause_lane];
+    }
+}
+
+/* Where a lane and its spans went when they were sorted. */
+typedef struct lane_places {
+    uint32_t lane, *spans;
+} lane_places;
+
+static void follow_causes(timeline *line, timeline_lane *lane, const lane_places *places)
+{
+    for (timeline_span *span = lane->spans; span < lane->spans + lane->spans_count; span++) {
+        if (span->cause_lane == RUN_NONE)
+            continue;
+        const lane_places *source = &places[span->cause_lane];
+        span->cause_lane = source->lane;
+        span->cause_span = source->spans[span->cause_span];
+        line->lanes[source->lane].spans[span->cause_span].is_cause = true;
     }
 }
 
 static bool arrange(timeline *line)
 {
-    uint32_t *places = calloc(line->lanes_count + 1, sizeof *places);
-    if (!places)
-        return false;
+    lane_places *places = calloc(line->lanes_count + 1, sizeof *places);
+    bool done = places;
     sort_array(line->lanes, line->lanes_count, sizeof *line->lanes, by_order);
-    for (size_t i = 0; i < line->lanes_count; i++)
-        places[line->lanes[i].number] = (uint32_t)i;
-    for (size_t i = 0; i < line->lanes_count; i++)
-        assign_rows(&line->lanes[i], places);
+    for (uint32_t i = 0; done && i < line->lanes_count; i++) {
+        timeline_lane *lane = &line->lanes[i];
+        uint32_t *spans = calloc(lane->spans_count + 1, sizeof *spans);
+        places[lane->number] = (lane_places){i, spans};
+        done = spans;
+        assign_rows(lane);
+        for (uint32_t j = 0; done && j < lane->spans_count; j++)
+            spans[lane->spans[j].number] = j;
+    }
+    for (size_t i = 0; done && i < line->lanes_count; i++)
+        follow_causes(line, &line->lanes[i], places);
+    for (size_t i = 0; places && i < line->lanes_count; i++)
+        free(places[i].spans);
     free(places);
-    return true;
+    return done;
 }
 
 aclsim_status timeline_build(const trace_run *run, size_t max_instructions, timeline *result,
@@ -284,7 +309,7 @@ aclsim_status timeline_build(const trace_run *run, size_t max_instructions, time
         status = out_of_memory(error);
     key_index_free(&b.lanes);
     free(b.flags);
-    free(b.set_times);
+    free(b.set_spans);
     if (status != ACLSIM_OK)
         timeline_free(result);
     return status;

@@ -17,8 +17,9 @@ typedef enum span_kind {
 
 typedef struct timeline_span {
     int64_t start_ps, duration_ps;
-    int64_t cause_ps; /* the start of the call that queued it, or of the set_flag it waited for */
-    uint32_t cause_lane; /* or RUN_NONE */
+    /* The call that queued it, or the set_flag that it waited for. The lane may be RUN_NONE. */
+    uint32_t cause_lane, cause_span;
+    uint32_t number; /* as `cause_span` knew it before the spans were sorted */
     text_id name;
     uint32_t item; /* in the run's tasks, calls or ranges; an instruction's is its kernel's task */
     uint32_t pc;
@@ -48,6 +49,11 @@ typedef struct timeline {
 aclsim_status timeline_build(const trace_run *run, size_t max_instructions, timeline *result,
                              aclsim_error *error);
 void timeline_free(timeline *line);
+
+static inline const timeline_span *timeline_cause(const timeline *line, const timeline_span *span)
+{
+    return &line->lanes[span->cause_lane].spans[span->cause_span];
+}
 
 bool instruction_stalls(const trace_instruction *row); /* its cycles are spent waiting */
 

@@ -64,36 +64,41 @@ def recorded_spans(trace):
 def assert_spans(trace, spans):
     in_cores = [span for span in spans if span[0] in ("instruction", "stall")]
     assert [(len(in_cores),)] == query(trace, "SELECT count(*) FROM instructions") != [(0,)]
-    assert Counter(spans) - Counter(in_cores) == recorded_spans(trace)
+    others = Counter(span for span in spans if span[0] != "flag") - Counter(in_cores)
+    assert others == recorded_spans(trace)
+
+
+def assert_flows(trace, flows):
+    """Each is a pair of spans: (category, start, length, name)."""
+    assert all(cause[1] <= effect[1] for cause, effect in flows)
+    ((waits,),) = query(trace, "SELECT count(*) FROM instructions WHERE text LIKE 'wait_flag%'")
+    assert Counter((cause[3].split()[0], effect[0]) for cause, effect in flows) == {
+        ("aclopCompileAndExecute", "kernel"): 3,
+        ("aclrtMemcpyAsync", "copy"): 3,
+        ("aclrtMemcpy", "copy"): 4,
+        ("set_flag", "flag"): waits,
+    }
 
 
 def test_perfetto_json(trace):
     events = json.loads(timeline(trace, ".json"))["traceEvents"]
-    tracks, flows = defaultdict(list), defaultdict(dict)
+    tracks, flows = defaultdict(list), defaultdict(list)
     for event in events:
+        if event["ph"] not in "Xsf":
+            continue
+        track, start = tracks[event["pid"], event["tid"]], round(event["ts"] * 1000)
         if event["ph"] == "X":
-            start, length = round(event["ts"] * 1e6), round(event["dur"] * 1e6)
-            tracks[event["pid"], event["tid"]].append((start, start + length, event))
-        elif event["ph"] in "sf":
-            flows[event["id"]][event["ph"]] = event
-    spans = [
-        (e["cat"], a // 1000, (b - a) // 1000, e["name"]) for t in tracks.values() for a, b, e in t
-    ]
-    assert_spans(trace, spans)
+            track.append((event["cat"], start, round(event["dur"] * 1000), event["name"]))
+        else:
+            flows[event["id"]].append([span for span in track if span[1] <= start][-1])
+        if "bind_id" in event:
+            assert event["flow_in" if flows[event["bind_id"]] else "flow_out"]
+            flows[event["bind_id"]].append(track[-1])
+    assert_spans(trace, [span for track in tracks.values() for span in track])
+    assert_flows(trace, flows.values())
     assert set(tracks) <= {(e["pid"], e["tid"]) for e in events if e["name"] == "thread_name"}
-    for track in tracks.values():
-        assert all(a[1] <= b[0] for a, b in zip(track, track[1:]))
-    links = Counter()
-    for flow in flows.values():
-        assert flow["s"]["ts"] <= flow["f"]["ts"]
-        ends = []
-        for end in (flow["s"], flow["f"]):
-            at = round(end["ts"] * 1e6)
-            ends += [[e for a, b, e in tracks[end["pid"], end["tid"]] if a <= at <= b][-1]]
-        links[ends[0]["name"].split()[0]] += 1
-    assert links["aclopCompileAndExecute"] == links["aclrtMemcpyAsync"] == 3
-    waits = query(trace, "SELECT count(*) FROM instructions WHERE text LIKE 'wait_flag%'")
-    assert [(sum(flow["s"]["cat"] == "flag" for flow in flows.values()),)] == waits
+    for track in map(sorted, ([span[1:3] for span in track] for track in tracks.values())):
+        assert all(sum(a) <= b[0] for a, b in zip(track, track[1:]))
 
 
 def fields(data):
@@ -113,7 +118,7 @@ def fields(data):
 
 def test_perfetto_protobuf(trace):
     """The numbers are those of Trace, TracePacket, TrackDescriptor and TrackEvent."""
-    tracks, begun, spans, memory = set(), {}, [], []
+    tracks, begun, spans, memory, flows = set(), {}, [], [], defaultdict(list)
     for packet in map(fields, fields(timeline(trace, ".pftrace"))[1]):
         assert packet[10] == [1]
         if packet[60]:
@@ -126,13 +131,16 @@ def test_perfetto_protobuf(trace):
         assert track in tracks
         if kind in (1, 3):
             assert track not in begun
-            begun[track] = (event[22][0].decode(), ns, event[23][0].decode())
+            begun[track] = (event[22][0].decode(), ns, event[23][0].decode(), event[47])
         if kind in (2, 3):
-            category, start, name = begun.pop(track)
+            category, start, name, links = begun.pop(track)
             spans.append((category, start, ns - start, name))
+            for link in links:
+                flows[link].append(spans[-1])
         if kind == 4:
             memory.append((ns, *event[30]))
     assert not begun
+    assert_flows(trace, flows.values())
     assert_spans(trace, spans)
     assert memory == query(trace, "SELECT time_ns, in_use_bytes FROM memory")
 

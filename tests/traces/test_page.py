@@ -117,6 +117,13 @@ def test_instructions_flags_and_assembly(show, tmp_path):
     page.press("Enter")
     assert "waited for set_flag mte2, v" in page.texts("#selection")[0]
     assert page.texts("#assembly .chosen td")[0] == str(pc)
+    mispaired = """
+        view.timeline.lanes.flatMap((lane) => [...lane.kind.keys()].filter((span) => {
+            const cause = lane.isCore && causeOf(view.timeline.lanes, {lane, span});
+            const pipes = (at) => texts[at.lane.name[at.span]].split(/[ ,]+/).slice(1, 3).join();
+            return cause && pipes(cause) !== pipes({lane, span});
+        })).length"""
+    assert page.value(mispaired) == 0
     assert page.texts("#memory .legend") == ["device 0: peak 24 MiB"]
     vector_green_pixels = """
         {const {canvas} = view.timeline; view.timeline.search(''); view.timeline.showKernels();

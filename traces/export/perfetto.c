@@ -2,13 +2,16 @@
  * The two formats that Perfetto reads: Chrome's trace events as JSON, and its own TrackEvent
  * protobuf, which is smaller and keeps groups of tracks. Field numbers are those of
  * protos/perfetto/trace/perfetto_trace.proto.
+ *
+ * Perfetto's flows run forwards in time, and a wait begins before its flag is set. A flag's flow
+ * therefore ends in an instant at the end of the wait. Events of equal time keep the order of the
+ * file, so all the set_flags are written first.
  */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "isa/base/file.h"
-#include "isa/base/shape.h"
 #include "traces/export/export.h"
 #include "traces/quote.h"
 #include "traces/timeline.h"
@@ -65,14 +68,32 @@ static size_t track_of(size_t lane, unsigned row)
     return (lane + 1) * TRACKS_PER_LANE + row;
 }
 
+/* Perfetto has whole nanoseconds. Rounding both ends alike keeps neighbours from overlapping. */
+static int64_t start_ns(const timeline_span *span)
+{
+    return span->start_ps / 1000;
+}
+
+static int64_t end_ns(const timeline_span *span)
+{
+    return (span->start_ps + span->duration_ps) / 1000;
+}
+
+static bool sets_flag(const timeline_span *span)
+{
+    return span->is_cause && span->kind == SPAN_INSTRUCTION;
+}
+
+static uint64_t flow_of(size_t lane, size_t span)
+{
+    return (uint64_t)(lane + 1) << 32 | span;
+}
+
 /* ---- JSON ---- */
 
-static void json_time(FILE *out, const char *key, int64_t ps)
+static void json_time(FILE *out, const char *key, int64_t ns)
 {
-    int64_t fraction = ps % 1000000;
-    bool whole_ns = fraction % 1000 == 0;
-    fprintf(out, ",\"%s\":%" PRId64 ".%0*" PRId64, key, ps / 1000000, whole_ns ? 3 : 6,
-            whole_ns ? fraction / 1000 : fraction);
+    fprintf(out, ",\"%s\":%" PRId64 ".%03" PRId64, key, ns / 1000, ns % 1000);
 }
 
 static void json_event(FILE *out, const char *phase, const char *name, size_t group, size_t track)
@@ -100,67 +121,76 @@ static void json_metadata(FILE *out, const char *name, size_t group, size_t trac
     json_arguments(out, &value, 1);
 }
 
-/* A flow starts in whatever is on its track at its time, so it needs its cause's own row. */
-static unsigned cause_row(const timeline *line, const timeline_span *effect)
+static void json_tracks(FILE *out, const timeline_lane *lane, size_t index, size_t group)
 {
-    const timeline_lane *lane = &line->lanes[effect->cause_lane];
-    size_t low = 0, high = lane->spans_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (lane->spans[middle].start_ps < effect->cause_ps)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    while (low < lane->spans_count && !lane->spans[low].is_cause)
-        low++;
-    return low < lane->spans_count ? lane->spans[low].row : 0;
-}
-
-static void json_lane(FILE *out, const trace_run *run, const timeline *line, const size_t *groups,
-                      size_t index, size_t *flows)
-{
-    const timeline_lane *lane = &line->lanes[index];
-    size_t group = groups[index];
     if (group == index + 1) {
         json_metadata(out, "process_name", group, 0, (argument){"name", lane->group, 0});
-        json_metadata(out, "process_sort_index", group, 0, (argument){"sort_index", NULL, group});
+        json_metadata(out, "process_sort_index", group, 0,
+                      (argument){"sort_index", NULL, (int64_t)group});
     }
     for (unsigned row = 0; row < lane->rows; row++)
         json_metadata(out, "thread_name", group, track_of(index, row),
                       (argument){"name", lane->name, 0});
-    for (const timeline_span *span = lane->spans; span < lane->spans + lane->spans_count; span++) {
-        argument arguments[MAX_ARGUMENTS];
-        json_event(out, "X", run_text(run, span->name), group, track_of(index, span->row));
-        fprintf(out, ",\"cat\":\"%s\"", categories[span->kind]);
-        json_time(out, "ts", span->start_ps);
-        json_time(out, "dur", span->duration_ps);
-        json_arguments(out, arguments, describe(run, span, arguments));
-        if (span->cause_lane == RUN_NONE)
+}
+
+static void json_flow(FILE *out, const timeline *line, const size_t *groups, size_t lane,
+                      const timeline_span *span)
+{
+    size_t track = track_of(lane, span->row);
+    if (span->kind == SPAN_STALL) {
+        json_event(out, "X", "flag", groups[lane], track);
+        json_time(out, "ts", end_ns(span));
+        fprintf(out, ",\"dur\":0,\"cat\":\"flag\",\"flow_in\":true,\"bind_id\":\"0x%" PRIx64 "\"}",
+                flow_of(span->cause_lane, span->cause_span));
+        return;
+    }
+    const timeline_span *call = timeline_cause(line, span);
+    json_event(out, "s", "HostToDevice", groups[span->cause_lane],
+               track_of(span->cause_lane, call->row));
+    json_time(out, "ts", start_ns(call));
+    fprintf(out, ",\"cat\":\"HostToDevice\",\"id\":%u}", span->item + 1);
+    json_event(out, "f", "HostToDevice", groups[lane], track);
+    json_time(out, "ts", start_ns(span));
+    fprintf(out, ",\"cat\":\"HostToDevice\",\"id\":%u,\"bp\":\"e\"}", span->item + 1);
+}
+
+static void json_spans(FILE *out, const trace_run *run, const timeline *line, const size_t *groups,
+                       size_t index, bool flags)
+{
+    const timeline_lane *lane = &line->lanes[index];
+    for (size_t i = 0; i < lane->spans_count; i++) {
+        const timeline_span *span = &lane->spans[i];
+        if (sets_flag(span) != flags)
             continue;
-        const char *link = span->kind == SPAN_STALL ? "flag" : "HostToDevice";
-        json_event(out, "s", link, groups[span->cause_lane],
-                   track_of(span->cause_lane, cause_row(line, span)));
-        json_time(out, "ts", span->cause_ps);
-        fprintf(out, ",\"cat\":\"%s\",\"id\":%zu}", link, ++*flows);
-        json_event(out, "f", link, group, track_of(index, span->row));
-        json_time(out, "ts", max_i64(span->start_ps, span->cause_ps));
-        fprintf(out, ",\"cat\":\"%s\",\"id\":%zu,\"bp\":\"e\"}", link, *flows);
+        argument arguments[MAX_ARGUMENTS];
+        json_event(out, "X", run_text(run, span->name), groups[index], track_of(index, span->row));
+        fprintf(out, ",\"cat\":\"%s\"", categories[span->kind]);
+        json_time(out, "ts", start_ns(span));
+        json_time(out, "dur", end_ns(span) - start_ns(span));
+        if (flags)
+            fprintf(out, ",\"flow_out\":true,\"bind_id\":\"0x%" PRIx64 "\"", flow_of(index, i));
+        json_arguments(out, arguments, describe(run, span, arguments));
+        if (span->cause_lane != RUN_NONE)
+            json_flow(out, line, groups, index, span);
     }
 }
 
 static bool write_json(FILE *out, const trace_run *run, const timeline *line, const size_t *groups)
 {
-    size_t flows = 0, memory_group = line->lanes_count + 1;
+    size_t memory_group = line->lanes_count + 1;
     fprintf(out,
             "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":%zu,\"tid\":0,"
             "\"name\":\"process_name\",\"args\":{\"name\":\"memory\"}}",
             memory_group);
+    for (size_t i = 0; i < line->lanes_count; i++) {
+        json_tracks(out, &line->lanes[i], i, groups[i]);
+        json_spans(out, run, line, groups, i, true);
+    }
     for (size_t i = 0; i < line->lanes_count; i++)
-        json_lane(out, run, line, groups, i, &flows);
+        json_spans(out, run, line, groups, i, false);
     for (const run_memory *m = run->memory; m < run->memory + run->memory_count; m++) {
         json_event(out, "C", run_device_name(run, m->device).text, memory_group, 0);
-        json_time(out, "ts", m->time_ns * 1000);
+        json_time(out, "ts", m->time_ns);
         json_arguments(out, &(argument){"bytes", NULL, m->in_use_bytes}, 1);
     }
     fputs("\n]}\n", out);
@@ -243,21 +273,22 @@ static void send_track(encoder *e, uint64_t uuid, uint64_t parent, const char *n
     send_packet(e, PACKET_TRACK);
 }
 
-static void send_event(encoder *e, unsigned type, uint64_t track, int64_t ps)
+static void send_event(encoder *e, unsigned type, uint64_t track, int64_t ns)
 {
     put_int(&e->body, EVENT_TYPE, type);
     put_int(&e->body, EVENT_TRACK, track);
-    put_int(&e->packet, PACKET_TIME, (uint64_t)ps / 1000);
+    put_int(&e->packet, PACKET_TIME, (uint64_t)ns);
     send_packet(e, PACKET_EVENT);
 }
 
-static void put_flow(encoder *e, size_t lane, int64_t ps)
+static void put_flow(encoder *e, size_t lane, size_t span)
 {
     put_varint(&e->body, EVENT_FLOW << 3 | WIRE_FIXED64);
-    buffer_put_u64(&e->body, hash_bytes(&ps, sizeof ps, lane));
+    buffer_put_u64(&e->body, flow_of(lane, span));
 }
 
-static void send_span(encoder *e, const trace_run *run, size_t lane, const timeline_span *span)
+static void send_span(encoder *e, const trace_run *run, size_t lane, size_t index,
+                      const timeline_span *span)
 {
     argument arguments[MAX_ARGUMENTS];
     for (size_t i = 0, count = describe(run, span, arguments); i < count; i++) {
@@ -271,17 +302,30 @@ static void send_span(encoder *e, const trace_run *run, size_t lane, const timel
     put_text(&e->body, EVENT_NAME, run_text(run, span->name));
     put_text(&e->body, EVENT_CATEGORY, categories[span->kind]);
     if (span->is_cause)
-        put_flow(e, lane, span->start_ps);
-    /* A flag is set as its wait ends, and a flow runs forwards in time. */
-    bool at_end = span->kind == SPAN_STALL && span->duration_ps;
-    if (span->cause_lane != RUN_NONE && !at_end)
-        put_flow(e, span->cause_lane, span->cause_ps);
+        put_flow(e, lane, index);
+    bool caused = span->cause_lane != RUN_NONE, lasts = end_ns(span) > start_ns(span);
+    if (caused && span->kind != SPAN_STALL)
+        put_flow(e, span->cause_lane, span->cause_span);
     uint64_t track = track_of(lane, span->row);
-    send_event(e, span->duration_ps ? TYPE_BEGIN : TYPE_INSTANT, track, span->start_ps);
-    if (span->cause_lane != RUN_NONE && at_end)
-        put_flow(e, span->cause_lane, span->cause_ps);
-    if (span->duration_ps)
-        send_event(e, TYPE_END, track, span->start_ps + span->duration_ps);
+    send_event(e, lasts ? TYPE_BEGIN : TYPE_INSTANT, track, start_ns(span));
+    if (lasts)
+        send_event(e, TYPE_END, track, end_ns(span));
+    if (caused && span->kind == SPAN_STALL) {
+        put_text(&e->body, EVENT_NAME, "flag");
+        put_text(&e->body, EVENT_CATEGORY, "flag");
+        put_flow(e, span->cause_lane, span->cause_span);
+        send_event(e, TYPE_INSTANT, track, end_ns(span));
+    }
+}
+
+static void send_spans(encoder *e, const trace_run *run, const timeline *line, size_t index,
+                       bool flags)
+{
+    const timeline_lane *lane = &line->lanes[index];
+    for (size_t i = 0; i < lane->spans_count; i++) {
+        if (sets_flag(&lane->spans[i]) == flags)
+            send_span(e, run, index, i, &lane->spans[i]);
+    }
 }
 
 static bool write_protobuf(FILE *out, const trace_run *run, const timeline *line,
@@ -296,9 +340,10 @@ static bool write_protobuf(FILE *out, const trace_run *run, const timeline *line
             send_track(&e, first_group + groups[i], root, lane->group, i + 1);
         for (unsigned row = 0; row < lane->rows; row++)
             send_track(&e, track_of(i, row), first_group + groups[i], lane->name, i);
-        for (size_t j = 0; j < lane->spans_count; j++)
-            send_span(&e, run, i, &lane->spans[j]);
+        send_spans(&e, run, line, i, true);
     }
+    for (size_t i = 0; i < line->lanes_count; i++)
+        send_spans(&e, run, line, i, false);
     for (uint32_t i = 0; i < run->devices_count; i++) {
         char name[sizeof(run_name) + 16];
         snprintf(name, sizeof name, "%s memory", run_device_name(run, i).text);
@@ -308,7 +353,7 @@ static bool write_protobuf(FILE *out, const trace_run *run, const timeline *line
     }
     for (const run_memory *m = run->memory; m < run->memory + run->memory_count; m++) {
         put_int(&e.body, EVENT_COUNTER, (uint64_t)m->in_use_bytes);
-        send_event(&e, TYPE_COUNTER, first_counter + m->device, m->time_ns * 1000);
+        send_event(&e, TYPE_COUNTER, first_counter + m->device, m->time_ns);
     }
     bool done = !e.trace.failed;
     byte_buffer *const buffers[] = {&e.trace, &e.packet, &e.body, &e.inner};

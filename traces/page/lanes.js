@@ -57,16 +57,16 @@ class Lane {
     Object.assign(this, {group, title, isCore, rows, count, index});
     const types = {name: Uint32Array, kind: Uint8Array, row: Uint8Array, detail: Float64Array,
       pc: Uint32Array, causeLane: Int32Array, gap: Float64Array, duration: Float64Array,
-      causeLead: Float64Array};
+      causeStep: Int32Array};
     const read = (key) => Array.isArray(columns[key]) ? new types[key](columns[key])
       : new types[key](count).fill(columns[key]);
     for (const key of ['name', 'kind', 'row', 'detail', 'pc', 'causeLane']) this[key] = read(key);
-    [this.start, this.end, this.causeTime] = [read('gap'), read('duration'), read('causeLead')];
+    [this.start, this.end, this.causeSpan] = [read('gap'), read('duration'), read('causeStep')];
     for (let i = 0, at = 0; i < count; i++) {
       at += this.start[i];
       this.start[i] = at / perNs;
       this.end[i] = (at + this.end[i]) / perNs;
-      this.causeTime[i] = (at - this.causeTime[i]) / perNs;
+      if (i) this.causeSpan[i] += this.causeSpan[i - 1];
     }
     this.tracks = this.tracksOf(() => true);
     this.matches = null;
@@ -83,29 +83,19 @@ class Lane {
     return Array.from({length: this.rows}, (_, row) =>
       new Track(this, this.where((i) => this.row[i] === row && test(i))));
   }
-
-  firstStartingAt(time) {
-    return firstIndex(0, this.count, (i) => this.start[i] >= time);
-  }
 }
 
 // These take and give places: {lane, span}.
 
 function causeOf(lanes, {lane, span}) {
   const source = lanes[lane.causeLane[span]];
-  if (!source) return null;
-  const time = lane.causeTime[span];
-  let found = source.firstStartingAt(time);
-  // A call that took no time may start together with the one that queued the task.
-  while (!source.isCore && source.end[found] === time && source.start[found + 1] === time) found++;
-  return {lane: source, span: found};
+  return source ? {lane: source, span: lane.causeSpan[span]} : null;
 }
 
 function effectsOf(lanes, {lane, span}) {
-  const time = lane.start[span];
   return lanes.filter((other) => other.isCore === lane.isCore && (!lane.isCore || other.group === lane.group))
     .flatMap((other) => Array.from(
-      other.where((i) => other.causeLane[i] === lane.index && other.causeTime[i] === time),
+      other.where((i) => other.causeLane[i] === lane.index && other.causeSpan[i] === span),
       (found) => ({lane: other, span: found})));
 }
 

@@ -23,12 +23,12 @@ typedef enum column {
     COLUMN_DETAIL,
     COLUMN_PC,
     COLUMN_CAUSE_LANE,
-    COLUMN_CAUSE_LEAD,
+    COLUMN_CAUSE_STEP,
     COLUMNS
 } column;
 
 static const char *const column_names[COLUMNS] = {
-    "gap", "duration", "name", "kind", "row", "detail", "pc", "causeLane", "causeLead"};
+    "gap", "duration", "name", "kind", "row", "detail", "pc", "causeLane", "causeStep"};
 
 /* A call's result, a transfer's bytes, or the kernel's place in the report. */
 static int64_t detail_of(const trace_run *run, const timeline_span *span)
@@ -66,7 +66,7 @@ static int64_t cell(const trace_run *run, const timeline_lane *lane, size_t inde
     case COLUMN_CAUSE_LANE:
         return caused ? (int64_t)span->cause_lane : -1;
     default:
-        return caused ? (span->start_ps - span->cause_ps) / unit_ps(lane) : 0;
+        return (int64_t)span->cause_span - (index ? span[-1].cause_span : 0);
     }
 }
 

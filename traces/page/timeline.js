@@ -70,11 +70,15 @@ class Timeline {
     this.show(from - margin * (to - from), to + margin * (to - from));
   }
 
+  causeTime(lane, span) {
+    return this.lanes[lane.causeLane[span]]?.start[lane.causeSpan[span]];
+  }
+
   showKernels() {
     let [from, to] = [Infinity, 0];
     for (const lane of this.lanes.filter((each) => each.kind.includes(Kind.kernel))) {
       const first = lane.kind.indexOf(Kind.kernel);
-      from = Math.min(from, lane.causeTime[first]);
+      from = Math.min(from, this.causeTime(lane, first) ?? lane.start[first]);
       to = Math.max(to, lane.end[lane.kind.lastIndexOf(Kind.kernel)]);
     }
     if (from < to) this.frame(from, to, 0.02);
@@ -292,7 +296,7 @@ class Timeline {
       if (last - first > MAX_ARROWS) continue;
       const places = Array.from(track.members.subarray(first, last), (span) => ({lane, span}))
         .filter(({span}) => lane.causeLane[span] >= 0 && lane.end[span] - lane.start[span] > 3 * this.step &&
-          lane.causeTime[span] >= this.from && lane.causeTime[span] <= this.to);
+          this.causeTime(lane, span) >= this.from && this.causeTime(lane, span) <= this.to);
       if (places.length < this.width / 30) places.forEach((place) => this.drawArrow(pen, causeOf(this.lanes, place), place));
     }
     pen.globalAlpha = 1;
