@@ -10,6 +10,7 @@ include driver/runtime/local.mk
 include driver/kernels/local.mk
 include driver/kernels/product/local.mk
 include driver/kernels/conv/local.mk
+include driver/kernels/train/local.mk
 include driver/kernels/move/local.mk
 include driver/kernels/pool/local.mk
 include driver/kernels/cpu/local.mk

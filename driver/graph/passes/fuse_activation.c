@@ -6,7 +6,7 @@
 static void fuse(pass_context *c, graph_node *relu)
 {
     graph_node *product = pass_sole_producer(
-        relu->inputs[0], "MatMul,MatMulV2,BatchMatMul,BatchMatMulV2,Convolution");
+        relu->inputs[0], "MatMul,MatMulV2,BatchMatMul,BatchMatMulV2,Convolution,Conv2D,Conv3D");
     op_attr *attrs = product ? pass_alloc(c, product->attr_count + 1, sizeof *attrs) : NULL;
     if (!attrs)
         return;

@@ -4,7 +4,7 @@
 #include "driver/graph/passes/pass.h"
 
 #define PRODUCTS "MatMul,MatMulV2,BatchMatMul,BatchMatMulV2"
-#define CONVOLUTIONS "Convolution,ConvolutionTranspose"
+#define CONVOLUTIONS "Convolution,ConvolutionTranspose,Conv2D,Conv3D"
 
 /* Whether `bias`, broadcast to `result`, varies along that dimension alone. */
 static bool runs_along(const graph_value *bias, const graph_value *result, int dimension)
@@ -20,8 +20,8 @@ static bool fuse(pass_context *c, graph_node *add, graph_value *result, graph_va
     if (!product || pass_input(product, 2) || pass_int(product, "relu", 0) ||
         bias->type != result->type)
         return false;
-    bool is_convolution = pass_in_list(product->type, CONVOLUTIONS);
-    if (!runs_along(bias, result, is_convolution ? 1 : result->shape.rank - 1) ||
+    bool channels_first = pass_in_list(product->type, CONVOLUTIONS) && pass_channels_first(product);
+    if (!runs_along(bias, result, channels_first ? 1 : result->shape.rank - 1) ||
         product->inputs[1]->shape.rank < 2)
         return false;
     graph_node spec = *product;

@@ -6,7 +6,7 @@
 
 #include "driver/graph/passes/pass.h"
 
-#define CONVOLUTIONS "Convolution,ConvolutionTranspose,ConvInteger"
+#define CONVOLUTIONS "Convolution,ConvolutionTranspose,ConvInteger,Conv2D,Conv3D"
 #define FOLLOWERS "FusedElementwise,BNInfer,MaxPooling,AveragePool,ConcatD,PadV3,Resize"
 
 static void put_channels_last(graph_value *value)
@@ -18,7 +18,7 @@ static void put_channels_last(graph_value *value)
 static void lay_out_filter(pass_context *c, graph_node *node)
 {
     graph_value *filter = node->inputs[1];
-    if (!filter->constant || !strcmp(node->type, "ConvolutionTranspose"))
+    if (!filter->constant || !pass_in_list(node->type, "Convolution,ConvInteger"))
         return;
     /* A weight that a pass has just made can be written in the new layout at once. */
     if (!filter->producer || filter->uses != 1)
@@ -50,7 +50,7 @@ static void follow_inputs(const graph_node *node)
 void pass_layout(pass_context *c)
 {
     for (graph_node *node = c->graph->first; node; node = node->next) {
-        if (pass_in_list(node->type, CONVOLUTIONS) && !node->outputs[0]->constant) {
+        if (pass_in_list(node->type, CONVOLUTIONS) && pass_channels_first(node) && !node->outputs[0]->constant) {
             lay_out_filter(c, node);
             if (!node->outputs[0]->is_output)
                 put_channels_last(node->outputs[0]);

@@ -42,6 +42,12 @@ int64_t pass_int(const graph_node *node, const char *attribute, int64_t fallback
                        fallback);
 }
 
+bool pass_channels_first(const graph_node *convolution)
+{
+    op_call call = {.attrs = convolution->attrs, .attr_count = convolution->attr_count};
+    return strncmp(op_attr_string(&call, "data_format", "NCHW"), "NC", 2) == 0;
+}
+
 graph_node *pass_sole_producer(const graph_value *value, const char *types)
 {
     bool found = value && !value->constant && value->uses == 1 && value->producer &&

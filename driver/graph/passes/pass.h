@@ -60,6 +60,7 @@ void *pass_alloc(pass_context *c, size_t count, size_t item_bytes);
 bool pass_in_list(const char *word, const char *list); /* separated by commas; `list` may be NULL */
 graph_value *pass_input(const graph_node *node, size_t index); /* NULL if it is absent */
 int64_t pass_int(const graph_node *node, const char *attribute, int64_t fallback);
+bool pass_channels_first(const graph_node *convolution); /* by its `data_format` */
 
 /* The node that makes `value`, if its type is in the list and nothing else uses the value. */
 graph_node *pass_sole_producer(const graph_value *value, const char *types);
