@@ -23,3 +23,4 @@ include driver/python/local.mk
 include driver/predict/local.mk
 include driver/cli/local.mk
 include driver/toolkit/local.mk
+include driver/tensorflow/local.mk

@@ -2,7 +2,7 @@
  * ir.c. */
 #include <string.h>
 
-#include "driver/graph/ir.h"
+#include "driver/graph/evaluate.h"
 
 static aclsim_status null_argument(aclsim_error *error)
 {
@@ -139,4 +139,16 @@ bool aclsim_graph_describe_input(const aclsim_graph *graph, size_t index, aclsim
 bool aclsim_graph_describe_output(const aclsim_graph *graph, size_t index, aclsim_tensor_info *info)
 {
     return graph && describe_port(&graph->outputs, index, info);
+}
+
+aclsim_status aclsim_graph_evaluate(aclsim_graph *graph, aclsim_tensor tensor, void *data,
+                                    aclsim_error *error)
+{
+    if (!graph)
+        return null_argument(error);
+    graph_value *value;
+    TRY(find_value(graph, tensor, &value, error));
+    if (!data && graph_bytes(value))
+        return null_argument(error);
+    return graph_evaluate_into(value, data, error);
 }

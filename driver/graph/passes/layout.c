@@ -50,7 +50,8 @@ static void follow_inputs(const graph_node *node)
 void pass_layout(pass_context *c)
 {
     for (graph_node *node = c->graph->first; node; node = node->next) {
-        if (pass_in_list(node->type, CONVOLUTIONS) && pass_channels_first(node) && !node->outputs[0]->constant) {
+        if (pass_in_list(node->type, CONVOLUTIONS) && pass_channels_first(node) &&
+            !node->outputs[0]->constant) {
             lay_out_filter(c, node);
             if (!node->outputs[0]->is_output)
                 put_channels_last(node->outputs[0]);

@@ -40,16 +40,16 @@ static const struct precision_mode {
 static const char *const default_lists[PRECISION_LISTS] = {
     [PRECISION_ALLOW] = "MatMul,MatMulV2,BatchMatMul,BatchMatMulV2,GEMM,Einsum,Convolution,"
                         "ConvolutionTranspose,Conv2D,Conv3D,Conv2DTranspose,Conv2DBackpropInput,"
-"Conv2DBackpropFilter,Conv3DBackpropInput,Conv3DBackpropFilter",
+                        "Conv2DBackpropFilter,Conv3DBackpropInput,Conv3DBackpropFilter",
     [PRECISION_INFER] =
         "Add,AddN,BiasAdd,Sub,Mul,Muls,Adds,Tanh,Sigmoid,Gelu,GeluV2,Elu,LeakyRelu,PRelu,"
         "HardSigmoid,HardSwish,Swish,BNInfer,AveragePool,ConcatD,AvgPool,AvgPoolGrad,"
-"TanhGrad,SigmoidGrad,EluGrad,LeakyReluGrad",
+        "TanhGrad,SigmoidGrad,EluGrad,LeakyReluGrad",
     [PRECISION_CLEAR] = "Identity,Reshape,Squeeze,Unsqueeze,Flatten,Transpose,Slice,StridedSlice,"
                         "StridedSliceV2,Split,SplitD,SplitV,SplitVD,BroadcastTo,Expand,Gather,"
                         "Tile,GatherV2,PadV3,Select,SelectV2,Relu,Relu6,Abs,Neg,Maximum,Minimum,"
                         "ClipByValue,MaxPooling,ReduceMax,ReduceMin,MaxPool,MaxPoolGrad,ReluGrad,"
-"Relu6Grad,ExpandDims,Pad,Pack,Unpack",
+                        "Relu6Grad,ExpandDims,Pad,Pack,Unpack",
 };
 
 /* Their results are indices or grid points, which a narrow type would move. */

@@ -86,6 +86,10 @@ bool aclsim_graph_describe_input(const aclsim_graph *graph, size_t index, aclsim
 bool aclsim_graph_describe_output(const aclsim_graph *graph, size_t index,
                                   aclsim_tensor_info *info);
 
+/* Computes the elements of a tensor that depends on no input, such as a shape. */
+aclsim_status aclsim_graph_evaluate(aclsim_graph *graph, aclsim_tensor tensor, void *data,
+                                    aclsim_error *error);
+
 /*
  * Builds a graph from an .onnx file. `shapes` gives the name, rank and dimensions of each input
  * that the model leaves open; their types are not read.

@@ -37,7 +37,8 @@ static aclsim_status entropy_plan(planner *p, const plan_call *call, aclsim_erro
         plan_tensor indices = with_kept_dims(&call->inputs[1], 2, classes);
         ex hit = ex_is(ex_index(&e, 1), EQ, ex_cast(ACLSIM_I32, ex_input(&e, &indices)));
         ex target = ex_cast(ex_type(scores), hit);
-        ex poison = ex_select(ex_is(ex_sum(target), EQ, 0), ex_constant(&e, ex_type(scores), NAN), 0);
+        ex poison =
+            ex_select(ex_is(ex_sum(target), EQ, 0), ex_constant(&e, ex_type(scores), NAN), 0);
         loss = ex_add(ex_sum(ex_select(hit, cost, 0)), poison);
         gradient = ex_add(ex_sub(gradient, target), poison);
     } else {
@@ -85,7 +86,8 @@ static aclsim_status norm_plan(planner *p, const plan_call *call, aclsim_error *
     expr_init(&e, shape, others);
     ex in[NORM_INPUTS];
     for (size_t i = 0; i < NORM_INPUTS; i++) {
-        plan_tensor input = i < SCALE ? call->inputs[i] : with_kept_dims(&call->inputs[i], shape->rank, others);
+        plan_tensor input =
+            i < SCALE ? call->inputs[i] : with_kept_dims(&call->inputs[i], shape->rank, others);
         in[i] = ex_widen(ex_input(&e, &input));
     }
     ex rstd = ex_rsqrt(ex_add(in[VARIANCE], op_attr_float(call->call, "epsilon", 1e-4F)));

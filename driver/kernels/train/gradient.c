@@ -29,7 +29,8 @@ static ex elu_gradient(const operands *o)
 
 static ex selu_gradient(const operands *o)
 {
-    return ex_mul(o->x, ex_select(ex_is(o->y, LT, 0), ex_add(o->y, SELU_ALPHA * SELU_GAMMA), SELU_GAMMA));
+    return ex_mul(o->x,
+                  ex_select(ex_is(o->y, LT, 0), ex_add(o->y, SELU_ALPHA * SELU_GAMMA), SELU_GAMMA));
 }
 
 static ex softplus_gradient(const operands *o)

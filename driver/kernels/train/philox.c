@@ -73,12 +73,14 @@ static aclsim_status run_draw(const void *params, const cpu_tensor *tensors, dev
     (void)work;
     (void)error;
     const uint64_t *key = tensors[0].data, *halves = tensors[1].data;
-    unsigned __int128 counter = (unsigned __int128)halves[tensors[1].view.strides[0]] << 64 | halves[0];
+    unsigned __int128 counter =
+        (unsigned __int128)halves[tensors[1].view.strides[0]] << 64 | halves[0];
     int64_t count = shape_elements(&tensors[2].view.shape);
     for (int64_t first = 0; first < count; first += 4) {
         float numbers[4];
         draw_group(params, *key, counter, first / 4, numbers);
-        memcpy((float *)tensors[2].data + first, numbers, min_i64(count - first, 4) * sizeof(float));
+        memcpy((float *)tensors[2].data + first, numbers,
+               min_i64(count - first, 4) * sizeof(float));
     }
     return ACLSIM_OK;
 }
@@ -102,7 +104,8 @@ static aclsim_status draw_infer(const op_def *def, const op_call *call, op_tenso
     TRY(check_list(call, 2, ACLSIM_TYPE_BIT(U64), 2, error));
     int64_t type = op_attr_int(call, "dtype", ACLSIM_F32), rank = call->inputs[0].shape.dims[0];
     if (!dtype_is_float(type) || type == ACLSIM_F64)
-        return set_error(error, ACLSIM_UNSUPPORTED, "attribute dtype must be a float of up to 32 bits");
+        return set_error(error, ACLSIM_UNSUPPORTED,
+                         "attribute dtype must be a float of up to 32 bits");
     int64_t dims[SHAPE_MAX_RANK] = {0};
     for (int i = 0; i < rank && i < SHAPE_MAX_RANK; i++)
         dims[i] = op_constant_int(&call->inputs[0], i);
@@ -115,10 +118,13 @@ static aclsim_status draw_plan(planner *p, const plan_call *call, aclsim_error *
     const op_tensor *result = &call->outputs[0].view;
     bool direct = result->type == ACLSIM_F32 && op_is_packed(result);
     plan_tensor numbers = direct ? call->outputs[0] : plan_temporary(p, ACLSIM_F32, &result->shape);
-    drawing d = {*(const distribution *)call->def->data,
-                 result->type == ACLSIM_F32 ? 23 : result->type == ACLSIM_F16 ? 10 : 7};
-    TRY(plan_cpu(p, &(plan_cpu_step){run_draw, &d, sizeof d, call->inputs + 1, &numbers, 2, 1,
-                                     shape_elements(&result->shape) * OPERATIONS_PER_NUMBER}, error));
+    drawing d = {*(const distribution *)call->def->data, result->type == ACLSIM_F32   ? 23
+                                                         : result->type == ACLSIM_F16 ? 10
+                                                                                      : 7};
+    TRY(plan_cpu(p,
+                 &(plan_cpu_step){run_draw, &d, sizeof d, call->inputs + 1, &numbers, 2, 1,
+                                  shape_elements(&result->shape) * OPERATIONS_PER_NUMBER},
+                 error));
     return direct ? ACLSIM_OK : plan_copy(p, &call->outputs[0], &numbers, error);
 }
 
@@ -154,11 +160,19 @@ static aclsim_status scramble_infer(const op_def *def, const op_call *call, op_t
 
 static aclsim_status scramble_plan(planner *p, const plan_call *call, aclsim_error *error)
 {
-    return plan_cpu(p, &(plan_cpu_step){run_scramble, NULL, 0, call->inputs, call->outputs, 1, 2,
-                                        4 * (int64_t)OPERATIONS_PER_NUMBER}, error);
+    return plan_cpu(p,
+                    &(plan_cpu_step){run_scramble, NULL, 0, call->inputs, call->outputs, 1, 2,
+                                     4 * (int64_t)OPERATIONS_PER_NUMBER},
+                    error);
 }
 
-#define DRAW(type, kind) {type, 3, 3, 1, 1, 1, draw_infer, draw_plan, &(const distribution){kind}}
+#define DRAW(type, kind)                                                                           \
+    {                                                                                              \
+        type, 3, 3, 1, 1, 1, draw_infer, draw_plan, &(const distribution)                          \
+        {                                                                                          \
+            kind                                                                                   \
+        }                                                                                          \
+    }
 
 const op_def op_philox_defs[] = {
     DRAW("StatelessRandomUniformV2", UNIFORM),

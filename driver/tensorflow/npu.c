@@ -1,0 +1,3 @@
+#include "driver/tensorflow/settings.h"
+
+const char tf_device_type[] = "NPU";
