@@ -6,6 +6,7 @@
 #include "driver/graph/evaluate.h"
 #include "driver/graph/passes/pass.h"
 #include "driver/graph/places.h"
+#include "driver/runtime/thread.h"
 
 #define TIMING_WEIGHT_BYTES 4096 /* larger weights hold no sizes or indices worth reading */
 #define LOCAL_OPERANDS 32
@@ -332,8 +333,13 @@ aclsim_status program_launch(const graph_program *program, size_t gear, rt_strea
                              const program_memory *memory, aclsim_error *error)
 {
     const step_list *steps = &program->gears[gear];
-    for (size_t i = 0; i < steps->count; i++)
-        TRY(launch_step(&steps->items[i], stream, memory, memory->work + steps->workspace_offset,
-                        error));
-    return ACLSIM_OK;
+    aclsim_status status = ACLSIM_OK;
+    for (size_t i = 0; status == ACLSIM_OK && i < steps->count; i++) {
+        /* On hardware a loaded model's tasks are already on the device, and one launch runs all. */
+        rt_self()->queues_inner_tasks = i > 0;
+        status = launch_step(&steps->items[i], stream, memory,
+                             memory->work + steps->workspace_offset, error);
+    }
+    rt_self()->queues_inner_tasks = false;
+    return status;
 }

@@ -1,5 +1,6 @@
 #include "driver/runtime/task.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -125,14 +126,25 @@ void rt_task_fail(rt_task *task, int code, const char *message)
     }
 }
 
+/* The message with the model's layer before it; NULL if there is none. */
+static char *name_layer(const rt_task *task, const char *message)
+{
+    const char *layer = task->label ? rt_label_fields(task->label)->layer : NULL;
+    char *text;
+    return layer && message && asprintf(&text, "layer %s: %s", layer, message) >= 0 ? text : NULL;
+}
+
 void rt_task_finished(void *context, dev_task *work, const dev_result *result)
 {
     rt_device *device = context;
     rt_task *task = (rt_task *)work;
     rt_stream *stream = task->stream;
+    int code = outcome_codes[result->outcome];
+    char *in_layer = code ? name_layer(task, result->message) : NULL;
     task->finish(task, result);
-    if (outcome_codes[result->outcome])
-        rt_task_fail(task, outcome_codes[result->outcome], result->message);
+    if (code)
+        rt_task_fail(task, code, in_layer ? in_layer : result->message);
+    free(in_layer);
 
     stream->finished++;
     stream->inner_tasks -= task->is_inner;

@@ -16,7 +16,7 @@ typedef struct rt_thread {
     const void *context; /* the current one's handle, which may have gone stale */
     int32_t number;      /* in order of first use; -1 before that */
     uint32_t system_id;
-    bool queues_inner_tasks;    /* parts of a collective, which take no launch of their own */
+    bool queues_inner_tasks;    /* parts of a collective or model: they cost no launch */
     int cause;                  /* the runtime's code for the last rt_fail */
     aclsim_status cause_status; /* and the status that went with it */
 } rt_thread;

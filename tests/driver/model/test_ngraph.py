@@ -387,6 +387,15 @@ def test_only_the_npu_keeps_time():
     assert 0 < latency("NPU") < latency("NPU", soc="Ascend310")
 
 
+def test_a_graph_costs_the_host_one_launch():
+    x = y = ng.parameter([64])
+    for _ in range(8):
+        y = ng.softmax(y, [0])
+    computation = ng.runtime("NPU", set="host_launch_ns=1000000").computation(y, x)
+    computation(1)
+    assert 1_000_000 <= computation.latency_ns < 2_000_000
+
+
 def test_traces_name_the_nodes(tmp_path):
     script = """import ngraph as ng
 x = ng.parameter([64])
