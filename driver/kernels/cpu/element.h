@@ -60,10 +60,16 @@ static inline cpu_tensor cpu_constant(const op_tensor *input)
     return (cpu_tensor){op_packed(input->type, &input->shape), (void *)input->constant};
 }
 
-/* For a step whose result turns out not to have the size that constants gave it. */
-static inline aclsim_status cpu_differs(aclsim_error *error)
+#define CPU_MAX_CONSTANTS 2
+
+/* As plan_cpu, for inputs that are all constants. Their strides apply to their packed elements. */
+aclsim_status plan_cpu_on_constants(planner *p, const plan_cpu_step *step, aclsim_error *error);
+
+static inline plan_tensor cpu_packed(const plan_tensor *input)
 {
-    return set_error(error, ACLSIM_INVALID, "an input's data differ from its constant values");
+    plan_tensor packed = {op_packed(input->view.type, &input->view.shape), input->ref};
+    packed.view.constant = input->view.constant;
+    return packed;
 }
 
 #endif

@@ -1,4 +1,5 @@
 driver_libdriver_a_SOURCES += \
+	driver/kernels/cpu/constants.c \
 	driver/kernels/cpu/determinant.c \
 	driver/kernels/cpu/element.h \
 	driver/kernels/cpu/random.c \

@@ -30,11 +30,9 @@ static aclsim_status nonzero_infer(const op_def *def, const op_call *call, op_te
 static aclsim_status nonzero(const void *params, const cpu_tensor *tensors, dev_cpu_work *work,
                              aclsim_error *error)
 {
-    (void)params, (void)work;
+    (void)params, (void)work, (void)error;
     const tensor_shape *shape = &tensors[0].view.shape;
     int64_t count = tensors[1].view.shape.dims[1];
-    if (count_set(&tensors[0]) != count)
-        return cpu_differs(error);
     for (int64_t i = 0, found = 0; found < count; i++) {
         if (cpu_value(&tensors[0], i) == 0)
             continue;
@@ -48,8 +46,9 @@ static aclsim_status nonzero(const void *params, const cpu_tensor *tensors, dev_
 static aclsim_status nonzero_plan(planner *p, const plan_call *c, aclsim_error *error)
 {
     int64_t operations = shape_elements(&c->inputs[0].view.shape);
-    return plan_cpu(p, &(plan_cpu_step){nonzero, NULL, 0, c->inputs, c->outputs, 1, 1, operations},
-                    error);
+    plan_tensor x = cpu_packed(&c->inputs[0]);
+    return plan_cpu_on_constants(
+        p, &(plan_cpu_step){nonzero, NULL, 0, &x, c->outputs, 1, 1, operations}, error);
 }
 
 /* Gives x's shape, flat if the call has no axis. */
@@ -218,8 +217,7 @@ static aclsim_status suppress(const void *params, const cpu_tensor *tensors, dev
                               aclsim_error *error)
 {
     int64_t count;
-    TRY(choose_all(params, tensors, &count, work, error));
-    return count == tensors[2].view.shape.dims[0] ? ACLSIM_OK : cpu_differs(error);
+    return choose_all(params, tensors, &count, work, error);
 }
 
 static aclsim_status suppress_plan(planner *p, const plan_call *c, aclsim_error *error)
@@ -227,9 +225,9 @@ static aclsim_status suppress_plan(planner *p, const plan_call *c, aclsim_error 
     suppression s;
     TRY(read_suppression(c->call, &s, error));
     int64_t operations = shape_elements(&c->inputs[1].view.shape);
-    return plan_cpu(
-        p, &(plan_cpu_step){suppress, &s, sizeof s, c->inputs, c->outputs, 2, 1, operations},
-        error);
+    plan_tensor inputs[] = {cpu_packed(&c->inputs[0]), cpu_packed(&c->inputs[1])};
+    return plan_cpu_on_constants(
+        p, &(plan_cpu_step){suppress, &s, sizeof s, inputs, c->outputs, 2, 1, operations}, error);
 }
 
 const op_def op_select_defs[] = {

@@ -192,8 +192,8 @@ static void write_groups(const slices *s, group *groups, int64_t count, const cp
     }
 }
 
-/* Counts the distinct slices, and writes the outputs if there are `room` of them. */
-static aclsim_status find_groups(const slices *s, const cpu_tensor *tensors, int64_t room,
+/* Counts the distinct slices, and perhaps writes the outputs. */
+static aclsim_status find_groups(const slices *s, const cpu_tensor *tensors, bool writes,
                                  int64_t *count, aclsim_error *error)
 {
     item *items = new_items(s->count, s->width);
@@ -207,8 +207,8 @@ static aclsim_status find_groups(const slices *s, const cpu_tensor *tensors, int
                 groups[(*count)++].items = &items[i];
             groups[*count - 1].count++;
         }
-        if (*count == room)
-            write_groups(s, groups, room, tensors);
+        if (writes)
+            write_groups(s, groups, *count, tensors);
     }
     free(items);
     free(groups);
@@ -228,7 +228,7 @@ static aclsim_status unique_infer(const op_def *def, const op_call *call, op_ten
         view_move_axis(&x.view, s.axis, 0);
     else
         outputs[0].shape.rank = 1;
-    TRY(find_groups(&s, &x, -1, &count, error));
+    TRY(find_groups(&s, &x, false, &count, error));
     outputs[0].shape.dims[max_i64(s.axis, 0)] = count;
     for (size_t i = 1; i < call->output_count; i++)
         outputs[i] = (op_tensor){.type = index_output_type(call, i, ACLSIM_I64),
@@ -240,21 +240,20 @@ static aclsim_status unique(const void *params, const cpu_tensor *tensors, dev_c
                             aclsim_error *error)
 {
     (void)work;
-    int64_t count, room = tensors[Y].view.shape.dims[0];
-    TRY(find_groups(params, tensors, room, &count, error));
-    return count == room ? ACLSIM_OK : cpu_differs(error);
+    int64_t count;
+    return find_groups(params, tensors, true, &count, error);
 }
 
 static aclsim_status unique_plan(planner *p, const plan_call *c, aclsim_error *error)
 {
     slices s;
     TRY(read_slices(c->call, &s, error));
-    plan_tensor tensors[] = {c->inputs[0], c->outputs[0], cpu_output(c, 1), cpu_output(c, 2),
-                             cpu_output(c, 3)};
+    plan_tensor tensors[] = {cpu_packed(&c->inputs[0]), c->outputs[0], cpu_output(c, 1),
+                             cpu_output(c, 2), cpu_output(c, 3)};
     for (int i = X; i <= Y && s.axis >= 0; i++)
         view_move_axis(&tensors[i].view, s.axis, 0);
     int64_t operations = s.count * s.width * sort_depth(s.count);
-    return plan_cpu(
+    return plan_cpu_on_constants(
         p, &(plan_cpu_step){unique, &s, sizeof s, tensors, tensors + Y, 1, COUNTS, operations},
         error);
 }

@@ -1,6 +1,7 @@
 /* Any pooling, as a reduction over a view in which the windows lie side by side. */
 #include "driver/kernels/pool/pool.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "driver/kernels/move/pad.h"
@@ -80,8 +81,9 @@ static ex index_of(const pooling *pool, ex x, ex largest)
 {
     expr *e = x.owner;
     int count = pool->axis_count;
-    x = ex_max(x, x); /* a chip that saturates has done so to `largest` */
-    ex found = ex_select(ex_is(x, EQ, x), ex_is(x, EQ, largest), 1);
+    if (ex_type(x) == ACLSIM_F32) /* where float32 saturates, a maximum may start from there */
+        x = ex_max(x, -FLT_MAX);
+    ex found = ex_select(ex_is(x, EQ, x), ex_is(x, GE, largest), 1);
     ex tap = ex_constant(e, ACLSIM_I32, 0), starts[POOL_MAX_AXES];
     for (int a = 0; a < count; a++) {
         const pool_axis *axis = &pool->axes[a];
