@@ -7,6 +7,7 @@
 #ifndef DEVICES_DEVICE_H
 #define DEVICES_DEVICE_H
 
+#include "isa/audit.h"
 #include "isa/kernel.h"
 #include "traces/rows.h"
 
@@ -151,6 +152,7 @@ typedef struct dev_kernel_task {
     bool saturate;
     bool trace_instructions;
     bool waveform; /* it goes into the RTL's, if there is one */
+    bool audit;
 } dev_kernel_task;
 
 /* What an AI CPU function did; the profile turns it into time. */
@@ -250,6 +252,7 @@ struct dev_result {
     const char *message; /* of a failure */
     int64_t start_ns, end_ns;
     const trace_kernel_stats *stats; /* of a kernel or AI CPU task; else NULL */
+    const kernel_audit *audit;       /* of a kernel that asked for one and started; else NULL */
 };
 
 dev_stream *dev_stream_new(dev_device *device); /* NULL if the host is out of memory */

@@ -1,5 +1,6 @@
 noinst_LIBRARIES += isa/libisa.a
 isa_libisa_a_SOURCES = \
+	isa/audit.h isa/base/bitmap.h isa/base/strided.c isa/base/strided.h \
 	isa/base/buffer.c isa/base/buffer.h \
 	isa/base/dtype.c isa/base/dtype.h \
 	isa/base/error.c isa/base/error.h \

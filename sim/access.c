@@ -16,7 +16,7 @@ bool sim_raise(sim_core *core, sim_fault_kind kind, const char *format, ...)
     const sim_block *block = part->block;
     const aclsim_kernel *kernel = block->launch->spec.kernel;
     sim_fault *fault = &block->worker->fault;
-    *fault = (sim_fault){kind, part->kind == SIM_VECTOR_CORE, block->index, part->pc, ""};
+    *fault = (sim_fault){kind, part->kind == SIM_VECTOR_CORE, block->index, part->pc, "", 0};
 
     char cause[320], place[32] = "";
     va_list args;
@@ -94,10 +94,13 @@ static bool raise_unmapped(sim_part *part, const sim_range *range, const sim_ext
     uint64_t low = range->address + extent->low;
     const sim_mapping *near = sim_memory_find(memory, range->address);
     const char *verb = access == SIM_READ ? "read" : "write";
-    if (!near)
-        return sim_raise(&part->core, SIM_FAULT_RANGE,
-                         "the %s is out of bounds: 0x%" PRIx64 " is not in allocated device memory",
-                         verb, range->address);
+    if (!near) {
+        sim_raise(&part->core, SIM_FAULT_RANGE,
+                  "the %s is out of bounds: 0x%" PRIx64 " is not in allocated device memory", verb,
+                  range->address);
+        part->block->worker->fault.stray_address = range->address;
+        return false;
+    }
     return sim_raise(&part->core, SIM_FAULT_RANGE,
                      "the %s is out of bounds: it reaches from byte %" PRId64 " to %" PRId64
                      " of the %" PRIu64 " allocated at 0x%" PRIx64,

@@ -288,6 +288,14 @@ static sim_stop execute(sim_part *part, const uint64_t *instruction, sim_event *
     return done ? SIM_RUNNING : SIM_FAULTED;
 }
 
+static void show(const sim_observer *observer, const sim_part *part, const sim_event *event)
+{
+    if (observer->step)
+        observer->step(observer->context, part->number, event, part->core.overflowed);
+    if (observer->sync && event->kind >= SIM_EVENT_SET_FLAG)
+        observer->sync(observer->context, part->number, event);
+}
+
 static sim_stop step(sim_part *part, const sim_launch_spec *spec, const uint64_t *instruction)
 {
     sim_event *event =
@@ -298,8 +306,8 @@ static sim_stop step(sim_part *part, const sim_launch_spec *spec, const uint64_t
     part->instructions++;
     part->block->work += SIM_EVENT_WORK_UNITS;
     part->pc += stop == SIM_RUNNING;
-    if (spec->observer && spec->observer->sync && event->kind >= SIM_EVENT_SET_FLAG)
-        spec->observer->sync(spec->observer->context, part->number, event);
+    if (spec->observer)
+        show(spec->observer, part, event);
     if (event->kind != SIM_EVENT_SCALAR || spec->record_scalars)
         record(part);
     return stop;

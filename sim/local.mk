@@ -9,3 +9,4 @@ sim_libsim_a_SOURCES = \
 include sim/vector/local.mk
 include sim/cube/local.mk
 include sim/timing/local.mk
+include sim/check/local.mk

@@ -35,7 +35,8 @@ typedef struct sim_fault {
     sim_fault_kind kind;
     bool vector_core; /* on a split chip's vector core */
     uint32_t block, pc;
-    char message[1024]; /* the kernel, block, pc, instruction text and cause */
+    char message[1024];     /* the kernel, block, pc, instruction text and cause */
+    uint64_t stray_address; /* of a transfer that began outside all allocations; else 0 */
 } sim_fault;
 
 /* Lets another implementation stand in for, or check, the fast vector model. */
@@ -55,6 +56,9 @@ typedef struct sim_observer {
     void (*access)(void *context, uint32_t part, const sim_event *event, sim_space space,
                    const sim_range *range, sim_access access);
     void (*sync)(void *context, uint32_t part, const sim_event *event); /* SET_FLAG to END */
+    /* After each instruction that is more than register arithmetic, and before its `sync`. */
+    void (*step)(void *context, uint32_t part, const sim_event *event, bool has_overflowed);
+    void (*meeting)(void *context); /* of scope `all` has completed; no core is running */
     void *context;
 } sim_observer;
 

@@ -42,7 +42,7 @@ static void start_threads(sim_pool *pool, int count)
     pthread_sigmask(SIG_SETMASK, &all, &before);
     while (pool->started < count &&
            pthread_create(&pool->threads[pool->started], NULL, serve, pool) == 0)
-        pool->started++;
+        pthread_setname_np(pool->threads[pool->started++], "aclsim-cores");
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 

@@ -218,6 +218,7 @@ static bool within_shared_budget(const sim_launch *launch)
 static void run_meetings(sim_launch *launch)
 {
     sim_worker *worker = &launch->machine->workers[0];
+    const sim_observer *observer = launch->spec.observer;
     sim_part *waiting;
     launch->resuming = true;
     while (faulted_block(launch) == SIM_NO_BLOCK && (waiting = first_waiting(launch))) {
@@ -227,6 +228,8 @@ static void run_meetings(sim_launch *launch)
         } else if (!within_shared_budget(launch)) {
             sim_raise_budget(waiting);
         } else {
+            if (observer && observer->meeting)
+                observer->meeting(observer->context);
             launch->next_block = 0;
             sweep_once(launch);
             continue;

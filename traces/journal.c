@@ -119,6 +119,8 @@ static int start_thread(trace_journal *journal)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     int code = pthread_create(&journal->thread, NULL, keep_flushing, journal);
+    if (code == 0)
+        pthread_setname_np(journal->thread, "aclsim-trace");
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return code;
 }

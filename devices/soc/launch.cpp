@@ -45,6 +45,7 @@ Launch::Launch(const Platform &platform, dev_task &task)
 Launch::~Launch()
 {
     sim_cross_free(cross);
+    sim_watch_free(watch_);
     free(rows_);
     free(args_);
 }
@@ -90,6 +91,14 @@ bool Launch::open()
     spec.saturate = kernel.saturate;
     spec.waveform = kernel.waveform;
     spec.record_scalars = traces_instructions();
+    if (kernel.audit) {
+        watch_ = sim_watch_new(&platform_.params(), kernel.kernel, kernel.blocks, false);
+        if (!watch_) {
+            fail(fault, "the host is out of memory");
+            return false;
+        }
+        spec.observer = sim_watch_observer(watch_);
+    }
     aclsim_error error;
     if (sim_launch_start(platform_.machine, &spec, &values_pass, &error) == ACLSIM_OK)
         return true;
@@ -145,7 +154,10 @@ void Launch::close(dev_result &result)
 {
     flush_rows();
     sim_fault fault;
-    if (values_pass && !sim_launch_finish(values_pass, &stats, &fault)) {
+    bool faulted = values_pass && !sim_launch_finish(values_pass, &stats, &fault);
+    if (values_pass && watch_)
+        result.audit = sim_watch_finish(watch_, faulted ? &fault : nullptr);
+    if (faulted) {
         bool hang = fault.kind == SIM_FAULT_DEADLOCK || fault.kind == SIM_FAULT_BUDGET;
         if (fault.vector_core)
             outcome_ = hang ? DEV_VECTOR_HANG : DEV_VECTOR_FAULT;

@@ -3,6 +3,7 @@
 #define DEVICES_SOC_LAUNCH_H
 
 #include "devices/soc/clock.h"
+#include "sim/check/watch.h"
 #include "sim/machine.h"
 #include "sim/timing/cross.h"
 
@@ -77,6 +78,7 @@ private:
 
     const Platform &platform_;
     dev_task &task_;
+    sim_watch *watch_ = nullptr;
     void *args_ = nullptr; // read from device memory
     trace_instruction *rows_ = nullptr;
     size_t row_count_ = 0;

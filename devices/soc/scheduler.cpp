@@ -86,8 +86,12 @@ void Scheduler::cancel_first(dev_stream &stream, Tick time)
 void Scheduler::finish(dev_stream &stream, Tick end)
 {
     dev_task &task = *stream.first;
-    dev_result result{stream.outcome, stream.outcome == DEV_DONE ? nullptr : stream.error.message,
-                      clock_.to_ns(stream.start), clock_.to_ns(end), nullptr};
+    dev_result result{stream.outcome,
+                      stream.outcome == DEV_DONE ? nullptr : stream.error.message,
+                      clock_.to_ns(stream.start),
+                      clock_.to_ns(end),
+                      nullptr,
+                      nullptr};
     if (stream.launch)
         stream.launch->close(result);
     else if (stream.started && task.kind == DEV_TASK_AI_CPU)

@@ -24,6 +24,7 @@ void acl_enter(acl_call *call, const char *name)
     rt_thread *self = rt_self();
     const dev_chip *chip = platform_chip();
     call->name = name;
+    call->outer_site = check_on ? check_call_enter(name) : NULL;
     call->code = ACL_SUCCESS;
     call->outer_id = self->call_id; /* a callback runs inside another call */
     call->id = self->call_id = trace_next_call_id(rt_trace());
@@ -50,6 +51,8 @@ aclError acl_leave(acl_call *call, aclsim_status status)
     }
     if (call->more_pins)
         free((void *)call->more_pins);
+    if (check_on)
+        check_call_leave(call->outer_site, code ? call->error.message : NULL, call->id);
     self->call_id = call->outer_id;
     if (call->id)
         trace_add_call(rt_trace(), &(trace_call){call->id, call->name, call->start_ns, self->now_ns,
@@ -69,6 +72,8 @@ void *acl_object(acl_call *call, const handle_kind *kind, const void *handle)
     if (object) {
         *(at < inline_count ? &call->pins[at] : &call->more_pins[at - inline_count]) = handle;
         call->pin_count++;
+    } else if (handle) {
+        check_blame(CHECK_STALE_HANDLE, (uintptr_t)handle);
     }
     return object;
 }

@@ -16,6 +16,7 @@
 
 #include <acl/acl_rt.h>
 
+#include "driver/check/calls.h"
 #include "driver/runtime/handles.h"
 #include "driver/runtime/runtime.h"
 
@@ -23,6 +24,7 @@ typedef struct acl_call {
     const char *name;
     aclError code; /* if a failure leaves it 0, the status chooses it */
     int64_t id, outer_id, start_ns;
+    const check_site *outer_site;
     size_t pin_count, more_capacity;
     const void *pins[16], **more_pins;
     aclsim_error error;

@@ -29,6 +29,15 @@ static aclsim_status check_ends(acl_call *call, const void *dst, const void *src
     return ACLSIM_OK;
 }
 
+static aclsim_status check_count(acl_call *call, const void *dst, size_t count, const char *name,
+                                 size_t limit)
+{
+    if (count <= limit)
+        return ACLSIM_OK;
+    check_blame(CHECK_OUT_OF_BOUNDS, (uintptr_t)dst);
+    return rt_invalid(&call->error, "count, %zu, is more than %s, %zu", count, name, limit);
+}
+
 static aclsim_status copy_with_host(acl_call *call, const route *r, dev_copy *copy)
 {
     copy->kind = r->to ? DEV_COPY_HOST_TO_DEVICE : DEV_COPY_DEVICE_TO_HOST;
@@ -56,8 +65,7 @@ static aclsim_status copy_run(acl_call *call, void *dst, size_t limit, const voi
     TRY(check_ends(call, dst, src, kind));
     if (dst == src)
         return ACLSIM_OK;
-    if (count > limit)
-        return rt_invalid(&call->error, "count, %zu, is more than destMax, %zu", count, limit);
+    TRY(check_count(call, dst, count, "destMax", limit));
     TRY(find_route(call, dst, src, stream, &r));
     dev_copy copy = {.kind = DEV_COPY_DEVICE_TO_DEVICE,
                      .dst = (uintptr_t)dst,
@@ -135,8 +143,7 @@ static aclsim_status fill(acl_call *call, void *pointer, size_t limit, int32_t v
     if (count == 0)
         return ACLSIM_OK;
     ACL_REQUIRE(call, pointer);
-    if (count > limit)
-        return rt_invalid(&call->error, "count, %zu, is more than maxCount, %zu", count, limit);
+    TRY(check_count(call, pointer, count, "maxCount", limit));
     TRY(find_route(call, pointer, NULL, stream, &r));
     dev_copy copy = {.kind = r.to ? DEV_COPY_FILL_DEVICE : DEV_COPY_FILL_HOST,
                      .dst = (uintptr_t)pointer,

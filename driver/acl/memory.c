@@ -52,6 +52,8 @@ static aclsim_status give_back(acl_call *call, void *pointer,
                                aclsim_status (*release)(rt_device *, uint64_t, aclsim_error *))
 {
     rt_device *device = NULL;
+    if (pointer)
+        check_blame(CHECK_BAD_FREE, (uintptr_t)pointer);
     TRY(find_owner(call, pointer, &device));
     return release(device, (uintptr_t)pointer, &call->error);
 }
@@ -79,6 +81,7 @@ static aclsim_status free_host(acl_call *call, void *pointer)
 {
     ACL_REQUIRE(call, pointer);
     TRY(rt_check_not_forked(&call->error));
+    check_blame(CHECK_BAD_FREE, (uintptr_t)pointer);
     if (platform_device_at(pointer))
         return rt_invalid(&call->error, "%p is device memory, which aclrtFree releases", pointer);
     return rt_pinned_free(pointer, &call->error);

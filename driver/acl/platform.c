@@ -195,6 +195,7 @@ aclsim_status acl_context(acl_call *call, rt_context **context)
     }
     if (*context)
         return ACLSIM_OK;
+    check_blame(CHECK_NO_CONTEXT, (uintptr_t)self->context);
     return acl_fail(call, ACL_ERROR_RT_CONTEXT_NULL,
                     "%s; call aclrtSetDevice or aclrtSetCurrentContext in it first",
                     self->context ? "this thread's context was destroyed, or its device reset"
@@ -213,16 +214,21 @@ static aclsim_status find_stream(acl_call *call, aclrtStream handle, bool any_co
                                  rt_stream **stream)
 {
     rt_context *context = NULL;
-    TRY(acl_context(call, &context));
+    aclsim_status status = acl_context(call, &context);
+    if (status != ACLSIM_OK && check_on && handle) /* a reset takes the context with the stream */
+        acl_object(call, &rt_stream_kind, handle);
+    TRY(status);
     *stream = acl_object(call, &rt_stream_kind, handle ? handle : context->default_stream);
     if (!*stream) {
         call->code = ACL_ERROR_RT_STREAM_CONTEXT;
         return ACLSIM_INVALID;
     }
-    if (!any_context && (*stream)->context != context)
+    if (!any_context && (*stream)->context != context) {
+        check_blame(CHECK_WRONG_CONTEXT, (uintptr_t)handle);
         return acl_fail(call, ACL_ERROR_RT_STREAM_CONTEXT,
                         "the stream belongs to a context of device %d that is not the current one",
                         (*stream)->device->id);
+    }
     return ACLSIM_OK;
 }
 

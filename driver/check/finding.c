@@ -142,6 +142,14 @@ void check_report(const check_finding *finding, const char *format, ...)
     pthread_mutex_unlock(&lock);
 }
 
+bool check_has_reported(check_kind kind, const check_site *site)
+{
+    pthread_mutex_lock(&lock);
+    bool found = find_seen(&(check_finding){.kind = kind}, site);
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
 void check_print_counts(void)
 {
     byte_buffer text = {0};

@@ -43,6 +43,8 @@ typedef struct check_finding {
 /* Writes a new finding to stderr and the trace, and counts a repeat. */
 void check_report(const check_finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
 
+bool check_has_reported(check_kind kind, const check_site *site); /* with a detail of 0 */
+
 /* Says how often findings were repeated or suppressed. */
 void check_print_counts(void);
 

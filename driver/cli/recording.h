@@ -31,6 +31,12 @@ void cli_recording_end(const cli_recording *recording, bool mention_timers, run_
  */
 int cli_run_program(char **argv);
 
+/* Before that: checks the options, and gives the program the toolkit's environment. */
+aclsim_status cli_prepare_program(aclsim_error *error);
+
+/* After it: says so if a signal ended the program. */
+void cli_note_signal(const char *program, int wait_status);
+
 /* The exit status for that; dies of the same signal if the program did. */
 int cli_pass_on(int wait_status);
 

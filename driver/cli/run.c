@@ -88,6 +88,19 @@ static aclsim_status check_options(aclsim_error *error)
     return ACLSIM_OK;
 }
 
+aclsim_status cli_prepare_program(aclsim_error *error)
+{
+    TRY(check_options(error));
+    return cli_export_toolkit(error);
+}
+
+void cli_note_signal(const char *program, int wait_status)
+{
+    if (WIFSIGNALED(wait_status))
+        fprintf(stderr, "aclsim: %s was ended by a signal: %s\n", program,
+                strsignal(WTERMSIG(wait_status)));
+}
+
 int cli_run(int argc, char **argv)
 {
     int first = cli_parse(
@@ -101,13 +114,10 @@ int cli_run(int argc, char **argv)
         argc, argv);
     aclsim_error error;
     cli_recording recording;
-    if (check_options(&error) || cli_export_toolkit(&error) ||
-        cli_recording_start(&recording, argv[first], &error))
+    if (cli_prepare_program(&error) || cli_recording_start(&recording, argv[first], &error))
         return cli_fail("%s", error.message);
     int status = cli_run_program(argv + first);
-    if (WIFSIGNALED(status))
-        fprintf(stderr, "aclsim: %s was ended by a signal: %s\n", argv[first],
-                strsignal(WTERMSIG(status)));
+    cli_note_signal(argv[first], status);
     cli_recording_end(&recording, true, NULL);
     return cli_pass_on(status);
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "driver/check/finding.h"
 #include "driver/kernels/steps.h"
 #include "isa/base/dtype.h"
 
@@ -123,6 +124,8 @@ aclsim_status op_plan_get(const dev_chip *chip, const op_call *call, op_plan **p
                           aclsim_error *error)
 {
     signature s;
+    if (check_on && call->type)
+        op_check_chip(chip, call);
     if (!call->type || !sign(&s, chip, call))
         return plan_generate(chip, call, plan, error);
     uint64_t hash = hash_bytes(s.bytes, s.size, 0);

@@ -2,6 +2,7 @@
 #include <fenv.h>
 #include <stdlib.h>
 
+#include "driver/check/operators.h"
 #include "driver/kernels/steps.h"
 #include "isa/base/dtype.h"
 
@@ -84,8 +85,9 @@ static aclsim_status launch_cpu(rt_stream *stream, const op_plan *plan, const pl
         int64_t first, span = op_span_bytes(&step->inputs[i].view, &first);
         job->addresses[i] = span ? resolve(&step->inputs[i].ref, buffers) : 0;
         if (span)
-            accesses[launch.access_count++] = (rt_access){job->addresses[i] + (uint64_t)first,
-                                                          (uint64_t)span, i >= step->input_count};
+            accesses[launch.access_count++] =
+                (rt_access){job->addresses[i] + (uint64_t)first, (uint64_t)span,
+                            i >= step->input_count, !op_is_packed(&step->inputs[i].view)};
     }
     return rt_launch_cpu(stream, &launch, error);
 }
@@ -107,13 +109,18 @@ static aclsim_status launch_kernel(rt_stream *stream, const plan_step *step, rt_
 static aclsim_status launch_steps(rt_stream *stream, const op_plan *plan, const op_buffers *buffers,
                                   aclsim_error *error)
 {
-    for (size_t i = 0; i < plan->step_count; i++) {
+    aclsim_status status = ACLSIM_OK;
+    if (check_on)
+        plan_check_operands(plan, buffers);
+    for (size_t i = 0; status == ACLSIM_OK && i < plan->step_count; i++) {
         const plan_step *step = &plan->steps[i];
         rt_label *label = buffers->labels ? buffers->labels[i] : step->label;
-        TRY(step->kernel ? launch_kernel(stream, step, label, buffers, error)
-                         : launch_cpu(stream, plan, &step->cpu, label, buffers, error));
+        status = step->kernel ? launch_kernel(stream, step, label, buffers, error)
+                              : launch_cpu(stream, plan, &step->cpu, label, buffers, error);
     }
-    return ACLSIM_OK;
+    if (check_on)
+        check_operator_end();
+    return status;
 }
 
 aclsim_status op_launch(rt_stream *stream, const op_plan *plan, const op_buffers *buffers,

@@ -37,3 +37,4 @@ driver_libdriver_a_SOURCES += \
 	driver/kernels/vector/tiling.c \
 	driver/kernels/vector/vector.h \
 	driver/kernels/view.c
+driver_libdriver_a_SOURCES += driver/kernels/operands.c

@@ -283,6 +283,7 @@ void op_plan_release(op_plan *plan)
         free((void *)step->cpu.inputs);
     }
     plan_text_free(&plan->text);
+    free(plan->operands);
     free(plan->steps);
     free(plan);
 }

@@ -28,6 +28,8 @@ struct op_plan {
     size_t step_count, step_capacity;
     int64_t workspace_bytes;
     plan_text text;
+    op_tensor *operands; /* the inputs, then the outputs; only under the checker */
+    size_t input_count, output_count;
 };
 
 /* Whether a generator sees this input's values, which are then part of the plan's signature. */
@@ -43,5 +45,10 @@ op_plan *plan_retain(const op_plan *plan);
 /* Gives every step its label. */
 aclsim_status plan_describe(op_plan *plan, const op_call *call, aclsim_error *error);
 void plan_text_free(plan_text *text);
+
+/* For the checker. */
+aclsim_status plan_keep_operands(op_plan *plan, const op_call *call, aclsim_error *error);
+void plan_check_operands(const op_plan *plan, const op_buffers *buffers);
+void op_check_chip(const dev_chip *chip, const op_call *call);
 
 #endif

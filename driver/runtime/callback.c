@@ -18,6 +18,8 @@ typedef struct report {
     unsigned references; /* this and the signal are under the device's lock */
     dev_signal returned;
     int64_t reached_ns;
+    check_clock clock;
+    uint64_t held_since; /* see check_callback_start */
     STAILQ_ENTRY(report) link;
 } report;
 
@@ -41,6 +43,7 @@ static void release_report(report *r)
 {
     if (--r->references == 0) {
         handle_unpin(r->stream->handle);
+        check_clock_free(&r->clock);
         free(r);
     }
 }
@@ -62,7 +65,11 @@ static void run_report(report *r)
     rt_thread *self = rt_self();
     rt_reach(self, r->reached_ns);
     int64_t before_ns = self->now_ns;
+    if (check_on)
+        check_callback_start(&r->clock, r->held_since);
     r->function(r->argument);
+    if (check_on)
+        check_callback_end();
     rt_lock(device);
     end_report(r, r->reached_ns + device->costs.synchronize_ns + self->now_ns - before_ns);
     rt_run_released(device);
@@ -250,6 +257,8 @@ static void deliver_report(rt_task *task, const dev_result *result)
     rt_subscriber *s = stream->subscriber;
     stream->device->callbacks_reached++;
     r->reached_ns = result->end_ns;
+    if (check_on)
+        check_follow(&r->clock, &stream->check.clock);
     if (!s || result->outcome != DEV_DONE || stream->device->exiting) {
         end_report(r, r->reached_ns);
         return;
@@ -292,7 +301,9 @@ static aclsim_status queue_callback(rt_stream *stream, rt_callback_kind kind,
                   .references = 1 + blocks};
     handle_repin(stream->handle);
     stream->device->callbacks_queued++;
-    rt_task_submit(rt_task_new(stream, DEV_TASK_MARK, deliver_report, r));
+    rt_task *delivery = rt_task_new(stream, DEV_TASK_MARK, deliver_report, r);
+    r->held_since = blocks ? check_task_time(delivery->check) : 0;
+    rt_task_submit(delivery);
     if (blocks) {
         rt_task *hold = rt_task_new(stream, DEV_TASK_WAIT, finish_hold, r);
         hold->work.wait = (dev_wait){&r->returned, 0};

@@ -110,7 +110,7 @@ static aclsim_status drain_context(rt_context *context, rt_timeout timeout, acls
 
     aclsim_status status = ACLSIM_OK;
     for (stream = LIST_FIRST(&context->streams); stream; stream = LIST_NEXT(stream, link)) {
-        rt_observe(device, stream->end_ns);
+        rt_stream_observe(stream);
         if (rt_stream_take_fault(stream, error) != ACLSIM_OK)
             status = ACLSIM_DEVICE_FAULT;
     }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "driver/check/memory.h"
 #include "driver/runtime/device.h"
 #include "driver/runtime/memory.h"
 #include "driver/runtime/pinned.h"
@@ -58,6 +59,10 @@ static aclsim_status check_device_ends(rt_device *device, const dev_copy *copy, 
         TRY(rt_heap_check(device, copy->dst, extent(copy, copy->dst_pitch), error));
     if (kinds[copy->kind].src == ON_DEVICE)
         TRY(rt_heap_check(device, copy->src, extent(copy, copy->src_pitch), error));
+    if (check_on && kinds[copy->kind].dst == ON_DEVICE)
+        check_memory_bounds(copy->dst, extent(copy, copy->dst_pitch), "the destination");
+    if (check_on && kinds[copy->kind].src == ON_DEVICE)
+        check_memory_bounds(copy->src, extent(copy, copy->src_pitch), "the source");
     return ACLSIM_OK;
 }
 
@@ -83,7 +88,10 @@ static aclsim_status move_now(rt_device *device, const dev_copy *copy, int64_t *
 {
     rt_lock(device);
     aclsim_status status = check_device_ends(device, copy, error);
-    if (status == ACLSIM_OK && !dev_copy_now(device->hardware, copy, duration_ns))
+    dev_copy moved = *copy;
+    if (status == ACLSIM_OK && check_on)
+        check_host_copies(&moved);
+    if (status == ACLSIM_OK && !dev_copy_now(device->hardware, &moved, duration_ns))
         status = rt_fail(error, ACL_ERROR_RT_SYS_DMA, "the device refused the copy");
     return rt_unlock_with(device, status);
 }
@@ -147,6 +155,8 @@ aclsim_status rt_copy_async(rt_stream *stream, const dev_copy *copy, aclsim_erro
     if (status == ACLSIM_OK) {
         rt_task *task = rt_task_new(stream, DEV_TASK_COPY, finish_copy, pinned);
         task->work.copy = *copy;
+        if (check_on)
+            check_task_copies(task->check, &task->work.copy);
         rt_task_submit(task);
     } else {
         rt_host_release(pinned);
@@ -197,7 +207,10 @@ aclsim_status rt_copy_on_host(const rt_device *current, const dev_copy *copy, ac
     TRY(rt_host_hold(copy->dst, copy->bytes, &dst, error));
     aclsim_status status = rt_host_hold(copy->src, copy->bytes, &src, error);
     if (status == ACLSIM_OK) {
-        memmove((void *)copy->dst, (const void *)copy->src, copy->bytes);
+        uint64_t to = copy->dst, from = copy->src;
+        if (check_on)
+            check_host_copies_on_host(&to, &from, copy->bytes);
+        memmove((void *)to, (const void *)from, copy->bytes);
         spend(current, NULL, "host_to_host", copy->bytes,
               (int64_t)(copy->bytes / HOST_BYTES_PER_NS));
     }

@@ -14,6 +14,7 @@ typedef struct record {
     uint64_t waits_queued, waits_done;
     int64_t waits_end_ns;
     bool polled, waits_polled;
+    check_clock clock, waits_clock;
 } record;
 
 struct rt_event {
@@ -38,8 +39,11 @@ static record *retain(record *r)
 
 static void release(record *r)
 {
-    if (r && --r->references == 0)
-        free(r);
+    if (!r || --r->references > 0)
+        return;
+    check_clock_free(&r->clock);
+    check_clock_free(&r->waits_clock);
+    free(r);
 }
 
 static void assign(record **place, record *r)
@@ -47,6 +51,13 @@ static void assign(record **place, record *r)
     record *old = *place;
     *place = retain(r);
     release(old);
+}
+
+static void observe(rt_device *device, int64_t time_ns, const check_clock *clock)
+{
+    rt_observe(device, time_ns);
+    if (check_on)
+        check_host_follows(clock);
 }
 
 static rt_goal record_goal(const record *r)
@@ -146,6 +157,8 @@ static void finish_record(rt_task *task, const dev_result *result)
     record *r = task->data;
     r->done = 1;
     r->signal = (dev_signal){true, result->end_ns};
+    if (check_on)
+        check_follow(&r->clock, &task->stream->check.clock);
     release(r);
 }
 
@@ -195,7 +208,19 @@ static void finish_wait(rt_task *task, const dev_result *result)
     record *r = task->data;
     r->waits_done++;
     r->waits_end_ns = result->end_ns;
+    if (check_on) {
+        check_follow(&task->stream->check.clock, &r->clock);
+        check_follow(&r->waits_clock, &task->stream->check.clock);
+    }
     release(r);
+}
+
+bool rt_event_find_record(const rt_task *wait, const rt_task **found)
+{
+    *found = TAILQ_FIRST(&wait->stream->device->pending);
+    while (*found && ((*found)->finish != finish_record || (*found)->data != wait->data))
+        *found = TAILQ_NEXT(*found, link);
+    return wait->finish == finish_wait;
 }
 
 static aclsim_status queue_wait(rt_stream *stream, rt_event *event, aclsim_error *error)
@@ -216,7 +241,8 @@ static aclsim_status queue_wait(rt_stream *stream, rt_event *event, aclsim_error
 }
 
 /* Runs the event's device until it knows when the record happens. */
-static aclsim_status time_of_binding(rt_event *event, int64_t *time_ns, aclsim_error *error)
+static aclsim_status time_of_binding(rt_event *event, rt_stream *stream, int64_t *time_ns,
+                                     aclsim_error *error)
 {
     if (!event->binding && event->traits.rebinding)
         return ACLSIM_OK;
@@ -226,6 +252,8 @@ static aclsim_status time_of_binding(rt_event *event, int64_t *time_ns, aclsim_e
     record *r = retain(event->binding);
     aclsim_status status = rt_wait(event->device, record_goal(r), RT_FOREVER, error);
     *time_ns = r->signal.at_ns;
+    if (check_on)
+        check_follow(&stream->check.clock, &r->clock);
     release(r);
     return status;
 }
@@ -249,7 +277,7 @@ aclsim_status rt_event_hold_stream(rt_event *event, rt_stream *stream, aclsim_er
     if (event->device == stream->device)
         return rt_unlock_with(event->device, queue_wait(stream, event, error));
     int64_t time_ns = 0;
-    TRY(rt_unlock_with(event->device, time_of_binding(event, &time_ns, error)));
+    TRY(rt_unlock_with(event->device, time_of_binding(event, stream, &time_ns, error)));
     rt_lock(stream->device);
     return rt_unlock_with(stream->device, queue_wait_until(stream, time_ns, error));
 }
@@ -260,7 +288,7 @@ static aclsim_status await(rt_device *device, const record *r, rt_timeout timeou
     rt_stream *stream = handle_pin(&rt_stream_kind, r->stream, NULL);
     aclsim_status status = rt_wait(device, (rt_goal){&r->done, 1, stream}, timeout, error);
     if (status == ACLSIM_OK)
-        rt_observe(device, r->signal.at_ns);
+        observe(device, r->signal.at_ns, &r->clock);
     if (status == ACLSIM_OK && stream)
         status = rt_stream_take_fault(stream, error);
     if (stream)
@@ -286,7 +314,7 @@ bool rt_event_poll(rt_event *event)
     if (r)
         r->polled = true;
     if (r && done)
-        rt_observe(event->device, r->signal.at_ns);
+        observe(event->device, r->signal.at_ns, &r->clock);
     release(r);
     rt_unlock(event->device);
     return done;
@@ -301,7 +329,7 @@ bool rt_event_poll_waits(rt_event *event)
     if (r)
         r->waits_polled = true;
     if (r && done)
-        rt_observe(event->device, r->waits_end_ns);
+        observe(event->device, r->waits_end_ns, &r->waits_clock);
     release(r);
     rt_unlock(event->device);
     return done;

@@ -32,4 +32,7 @@ aclsim_status rt_event_elapsed(rt_event *start, rt_event *end, int64_t *elapsed_
 
 void rt_events_close_all(rt_device *device); /* under its lock */
 
+/* Whether a task waits for an event. If so, gives the queued task that records it, or NULL. */
+bool rt_event_find_record(const rt_task *wait, const rt_task **found);
+
 #endif

@@ -4,6 +4,7 @@
  */
 #include "driver/runtime/handles.h"
 
+#include "driver/check/calls.h"
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -70,7 +71,10 @@ void *handle_open(const handle_kind *kind, void *object)
     s->kind = kind;
     s->object = object;
     s->state = generation << 32 | LIVE;
-    return (void *)(TAG | generation << 26 | index << 4);
+    void *handle = (void *)(TAG | generation << 26 | index << 4);
+    if (check_on)
+        check_handle_opened(handle, kind->name);
+    return handle;
 }
 
 void *handle_pin(const handle_kind *kind, const void *handle, aclsim_error *error)
@@ -122,6 +126,8 @@ bool handle_close(const handle_kind *kind, const void *handle)
     if (!handle_pin(kind, handle, NULL))
         return false;
     bool was_live = atomic_fetch_and(&slot_at(index_of(handle))->state, ~LIVE) & LIVE;
+    if (check_on)
+        check_handle_closed(handle);
     handle_unpin(handle);
     return was_live;
 }

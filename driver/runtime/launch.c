@@ -81,6 +81,7 @@ static aclsim_status queue_kernel(rt_stream *stream, const rt_kernel_launch *lau
                                           .args_address = launch->args_address,
                                           .saturate = stream->saturates,
                                           .waveform = recorded,
+                                          .audit = check_on,
                                           .trace_instructions = traced};
     rt_task_submit(task);
     return ACLSIM_OK;
@@ -115,6 +116,13 @@ static aclsim_status queue_cpu(rt_stream *stream, const rt_cpu_launch *launch, a
     task->label = rt_label_retain(launch->label);
     task->release = launch->release;
     task->work.cpu = launch->task;
+    for (size_t i = 0; task->check && i < launch->access_count; i++) {
+        const rt_access *access = &launch->accesses[i];
+        if (!access->has_gaps)
+            rt_task_uses(task, access->address, access->bytes, access->writes);
+        else if (access->writes)
+            check_task_uses(task->check, access->address, access->bytes, CHECK_WRITES_SOME);
+    }
     rt_task_submit(task);
     return ACLSIM_OK;
 }

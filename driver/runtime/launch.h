@@ -28,6 +28,7 @@ void rt_label_release(rt_label *label);
 typedef struct rt_access {
     uint64_t address, bytes;
     bool writes;
+    bool has_gaps; /* it uses only some of these bytes */
 } rt_access;
 
 /* The task retains the kernel and label and copies the arguments. */

@@ -3,6 +3,7 @@ driver_libdriver_a_SOURCES += \
 	driver/runtime/callback.c driver/runtime/callback.h \
 	driver/runtime/context.c driver/runtime/context.h \
 	driver/runtime/copy.c driver/runtime/copy.h \
+	driver/runtime/deadlock.c driver/runtime/deadlock.h \
 	driver/runtime/device.c driver/runtime/device.h \
 	driver/runtime/event.c driver/runtime/event.h \
 	driver/runtime/handles.c driver/runtime/handles.h \

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "driver/check/calls.h"
+#include "driver/check/memory.h"
 #include "driver/runtime/device.h"
 #include "driver/runtime/pinned.h"
 #include "driver/runtime/virtual.h"
@@ -53,6 +55,8 @@ static void drop_block(rt_device *device, rt_block *block)
 {
     rt_heap *heap = &device->heap;
     size_t index = (size_t)(block - heap->blocks);
+    if (check_on)
+        check_memory_dropped(block->address);
     dev_unmap(device->hardware, block->address);
     rt_mappings_drop(block);
     heap->used_bytes -= charged_bytes(block);
@@ -104,11 +108,25 @@ void rt_heap_refund(rt_device *device, uint64_t bytes)
     device->heap.used_bytes -= bytes;
 }
 
+/* Under the checker a freed block's addresses rest, so that a stale pointer finds no new owner. */
+static bool find_fresh(rt_device *device, rt_block *block)
+{
+    rt_heap *heap = &device->heap;
+    uint64_t start = heap->count ? block_end(&heap->blocks[heap->count - 1]) : device->base;
+    block->address = start > heap->fresh ? start : heap->fresh;
+    if (block->address + block->bytes > device->base + device->address_bytes / 2)
+        return false;
+    heap->fresh = block_end(block);
+    return true;
+}
+
 /* First fit. Gives the block its address, and returns its place in the array, or -1. */
 static ptrdiff_t find_gap(rt_device *device, rt_block *block)
 {
     rt_heap *heap = &device->heap;
     uint64_t alignment = block->kind == RT_BLOCK_RESERVED ? RT_LARGE_PAGE_BYTES : ALIGNMENT;
+    if (check_on && block->kind != RT_BLOCK_RESERVED && find_fresh(device, block))
+        return (ptrdiff_t)heap->count;
     for (size_t i = heap->packed; i <= heap->count; i++) {
         uint64_t start = i ? block_end(&heap->blocks[i - 1]) : device->base;
         uint64_t end =
@@ -163,6 +181,8 @@ aclsim_status rt_heap_alloc(rt_device *device, rt_block_kind kind, uint64_t byte
         return status;
     }
     trace_block(device, &block, 1);
+    if (check_on)
+        check_device_allocated(block.address, bytes, block.bytes, kind != RT_BLOCK_RESERVED);
     *address = block.address;
     return ACLSIM_OK;
 }
@@ -193,6 +213,8 @@ aclsim_status rt_heap_free(rt_device *device, uint64_t address, rt_block_kind ki
     if (block->kind != kind)
         return rt_invalid(error, "0x%" PRIx64 " was not allocated by the matching call", address);
     trace_block(device, block, -1);
+    if (check_on)
+        check_memory_freed(address);
     block->retired = true;
     heap->retired_bytes += charged_bytes(block);
     heap->retired[heap->retired_count++] = (rt_retired){address, device->tasks_submitted};
@@ -200,8 +222,8 @@ aclsim_status rt_heap_free(rt_device *device, uint64_t address, rt_block_kind ki
     return ACLSIM_OK;
 }
 
-aclsim_status rt_heap_check(rt_device *device, uint64_t address, uint64_t bytes,
-                            aclsim_error *error)
+static aclsim_status check_range(rt_device *device, uint64_t address, uint64_t bytes,
+                                 aclsim_error *error)
 {
     rt_block *block = NULL;
     if (bytes == 0)
@@ -217,6 +239,15 @@ aclsim_status rt_heap_check(rt_device *device, uint64_t address, uint64_t bytes,
                           "%" PRIu64 " bytes at 0x%" PRIx64 " are reserved, but not all mapped",
                           bytes, address);
     return ACLSIM_OK;
+}
+
+aclsim_status rt_heap_check(rt_device *device, uint64_t address, uint64_t bytes,
+                            aclsim_error *error)
+{
+    aclsim_status status = check_range(device, address, bytes, error);
+    if (status != ACLSIM_OK)
+        check_blame_range(address);
+    return status;
 }
 
 /* No task is queued, so each free takes effect at once. */

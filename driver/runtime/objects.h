@@ -15,6 +15,7 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
+#include "driver/check/tasks.h"
 #include "driver/runtime/bell.h"
 #include "driver/runtime/handles.h"
 #include "driver/runtime/record.h"
@@ -51,6 +52,7 @@ struct rt_stream {
     pthread_mutex_t turn;             /* for rt_stream_hold; taken before the device's lock */
     struct rt_subscriber *subscriber; /* the thread that runs its callbacks */
     uint64_t holder;                  /* that thread's id, while a callback holds the stream */
+    check_stream check;
     LIST_ENTRY(rt_stream) link;
 };
 
@@ -72,7 +74,8 @@ struct rt_task {
     int64_t trace_id, call_id;
     uint32_t thread_id;
     bool watches_overflow, is_inner;
-    rt_label *label; /* of a kernel or AI CPU task */
+    rt_label *label;   /* of a kernel or AI CPU task */
+    check_task *check; /* NULL unless the checker is on */
 
     /* Does what the task stands for, and releases what it holds. It runs under the lock. */
     void (*finish)(rt_task *task, const dev_result *result);
@@ -96,6 +99,7 @@ typedef struct rt_heap {
     struct rt_block *blocks; /* by address */
     size_t count, capacity;
     size_t packed;              /* no gap lies before this block */
+    uint64_t fresh;             /* the checker's blocks start here while they can */
     struct rt_retired *retired; /* freed, and kept for queued tasks; oldest first */
     size_t retired_count, retired_capacity;
     uint64_t used_bytes, retired_bytes; /* the first includes the second */

@@ -9,6 +9,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "driver/check/calls.h"
+#include "driver/check/memory.h"
 #include "driver/runtime/thread.h"
 
 #define ALIGNMENT 64
@@ -17,6 +19,7 @@ struct rt_pinned {
     void *data;
     uint64_t bytes;
     atomic_uint references;
+    bool is_checkers;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -38,24 +41,38 @@ static rt_pinned *find(uint64_t address)
     return node ? *node : NULL;
 }
 
+static bool allocate_data(rt_pinned *block)
+{
+    block->is_checkers = check_on && (block->data = check_pinned_allocate(block->bytes));
+    return block->is_checkers || posix_memalign(&block->data, ALIGNMENT, block->bytes) == 0;
+}
+
+static void free_block(rt_pinned *block)
+{
+    if (block && block->is_checkers)
+        check_memory_dropped((uintptr_t)block->data);
+    else if (block)
+        free(block->data);
+    free(block);
+}
+
 aclsim_status rt_pinned_alloc(uint64_t bytes, void **pointer, aclsim_error *error)
 {
     rt_pinned *block = calloc(1, sizeof *block);
-    void *data = NULL;
     bool added = false;
-    if (block && bytes < UINT64_C(1) << 40 && posix_memalign(&data, ALIGNMENT, bytes) == 0) {
-        *block = (rt_pinned){data, bytes, 1};
+    if (block)
+        *block = (rt_pinned){.bytes = bytes, .references = 1};
+    if (block && bytes < UINT64_C(1) << 40 && allocate_data(block)) {
         pthread_mutex_lock(&lock);
         added = tsearch(block, &blocks, compare);
         pthread_mutex_unlock(&lock);
     }
     if (!added) {
-        free(data);
-        free(block);
+        free_block(block);
         return rt_fail_as(error, ACLSIM_NO_MEMORY, ACL_ERROR_RT_MEMORY_ALLOCATION,
                           "the host has no room for %" PRIu64 " bytes", bytes);
     }
-    *pointer = data;
+    *pointer = block->data;
     return ACLSIM_OK;
 }
 
@@ -70,6 +87,8 @@ aclsim_status rt_pinned_free(void *pointer, aclsim_error *error)
     if (!found)
         return rt_invalid(error, "%p did not come from aclrtMallocHost, or was already freed",
                           pointer);
+    if (block->is_checkers)
+        check_memory_freed((uintptr_t)pointer);
     retired_bytes += block->bytes;
     rt_host_release(block);
     return ACLSIM_OK;
@@ -106,9 +125,11 @@ aclsim_status rt_host_hold(uint64_t address, uint64_t bytes, rt_pinned **result,
     }
     pthread_mutex_unlock(&lock);
     if (!block && !is_mapped(address, bytes))
-        return rt_invalid(error,
-                          "%" PRIu64 " bytes at 0x%" PRIx64 " are neither host nor device memory",
-                          bytes, address);
+        status = rt_invalid(error,
+                            "%" PRIu64 " bytes at 0x%" PRIx64 " are neither host nor device memory",
+                            bytes, address);
+    if (status != ACLSIM_OK)
+        check_blame_range(address);
     return status;
 }
 
@@ -116,7 +137,6 @@ void rt_host_release(rt_pinned *block)
 {
     if (block && --block->references == 0) {
         retired_bytes -= block->bytes;
-        free(block->data);
-        free(block);
+        free_block(block);
     }
 }

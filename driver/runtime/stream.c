@@ -68,10 +68,17 @@ aclsim_status rt_stream_new(rt_device *device, rt_stream **stream, aclsim_error 
     return rt_unlock_with(device, rt_stream_open(device->default_context, stream, error));
 }
 
+void rt_stream_observe(rt_stream *stream)
+{
+    rt_observe(stream->device, stream->end_ns);
+    if (check_on)
+        check_host_follows(&stream->check.clock);
+}
+
 aclsim_status rt_stream_drain(rt_stream *stream, rt_timeout timeout, aclsim_error *error)
 {
     TRY(rt_wait(stream->device, rt_stream_goal(stream), timeout, error));
-    rt_observe(stream->device, stream->end_ns);
+    rt_stream_observe(stream);
     return ACLSIM_OK;
 }
 
@@ -89,6 +96,8 @@ void rt_stream_close(rt_stream *stream, bool force)
     if (stream->queue) {
         dev_stream_free(stream->queue);
         stream->queue = NULL;
+        if (check_on)
+            check_stream_close(&stream->check);
         rt_callbacks_detach(stream);
         if (stream->workspace)
             rt_heap_free(device, stream->workspace, RT_BLOCK_INTERNAL, NULL);
@@ -178,7 +187,7 @@ bool rt_stream_poll(rt_stream *stream)
         rt_poll(stream->device, rt_stream_goal(stream), stream->polled == stream->submitted);
     stream->polled = stream->submitted;
     if (done)
-        rt_observe(stream->device, stream->end_ns);
+        rt_stream_observe(stream);
     rt_unlock(stream->device);
     return done;
 }
@@ -226,8 +235,11 @@ aclsim_status rt_queue_overflow_status(rt_stream *stream, uint64_t address, acls
     aclsim_status status = rt_task_prepare(stream, 1, error);
     if (status == ACLSIM_OK && address)
         status = rt_heap_check(stream->device, address, RT_OVERFLOW_STATUS_BYTES, error);
-    if (status == ACLSIM_OK)
-        rt_task_submit(rt_task_new(stream, DEV_TASK_MARK, finish_overflow_status, (void *)address));
+    if (status == ACLSIM_OK) {
+        rt_task *task = rt_task_new(stream, DEV_TASK_MARK, finish_overflow_status, (void *)address);
+        rt_task_uses(task, address, address ? RT_OVERFLOW_STATUS_BYTES : 0, true);
+        rt_task_submit(task);
+    }
     return rt_unlock_with(stream->device, status);
 }
 

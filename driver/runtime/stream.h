@@ -27,6 +27,7 @@ aclsim_status rt_stream_open(rt_context *context, rt_stream **stream, aclsim_err
 void rt_stream_close(rt_stream *stream, bool force); /* may drop the lock */
 aclsim_status rt_stream_check_usable(const rt_stream *stream, aclsim_error *error);
 aclsim_status rt_stream_drain(rt_stream *stream, rt_timeout timeout, aclsim_error *error);
+void rt_stream_observe(rt_stream *stream); /* the host has seen its finished tasks end */
 
 /* Reports the stream's failure once, or that of a stopped context every time. */
 aclsim_status rt_stream_take_fault(rt_stream *stream, aclsim_error *error);

@@ -71,6 +71,8 @@ rt_task *rt_task_new(rt_stream *stream, dev_task_kind kind,
     task->label = NULL;
     task->finish = finish;
     task->data = data;
+    task->check =
+        check_on ? check_task_new(&stream->check, stream->id, task->trace_id, task->call_id) : NULL;
     return task;
 }
 
@@ -141,6 +143,11 @@ void rt_task_finished(void *context, dev_task *work, const dev_result *result)
     rt_stream *stream = task->stream;
     int code = outcome_codes[result->outcome];
     char *in_layer = code ? name_layer(task, result->message) : NULL;
+    if (task->check) {
+        const rt_label_text *label =
+            task->label ? rt_label_fields(task->label) : &(rt_label_text){0};
+        check_task_finished(task->check, device->hardware, result, label->name, label->layer);
+    }
     task->finish(task, result);
     if (code)
         rt_task_fail(task, code, in_layer ? in_layer : result->message);

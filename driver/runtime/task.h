@@ -15,6 +15,13 @@ rt_task *rt_task_new(rt_stream *stream, dev_task_kind kind,
                      void (*finish)(rt_task *task, const dev_result *result), void *data);
 void rt_task_submit(rt_task *task); /* the task may be gone when it returns */
 
+/* Tells the checker, before the submit, of device memory that a task reaches by itself. */
+static inline void rt_task_uses(rt_task *task, uint64_t address, uint64_t bytes, bool writes)
+{
+    if (task->check)
+        check_task_uses(task->check, address, bytes, writes ? CHECK_WRITES : CHECK_READS);
+}
+
 trace_task rt_task_row(const rt_task *task, const dev_result *result);
 
 /* Fails the task's stream. `message` may be NULL. */

@@ -1,5 +1,6 @@
 #include "driver/runtime/wait.h"
 
+#include "driver/runtime/deadlock.h"
 #include "isa/base/shape.h"
 
 /* How long every known thread must be blocked before we stop hoping for a new one to help. */
@@ -108,15 +109,19 @@ aclsim_status rt_wait(rt_device *device, rt_goal goal, rt_timeout timeout, aclsi
             rt_observe(device, deadline_ns);
             return rt_fail(error, timeout.code, "the work did not end within %d ms", timeout.ms);
         }
-        if (!limited && goal.stream && goal.stream->holder == (uint64_t)pthread_self())
+        bool holds_itself = goal.stream && goal.stream->holder == (uint64_t)pthread_self();
+        if (first || progress != device->callbacks_reached + device->tasks_submitted)
+            stuck_since_ms = now_ms;
+        progress = device->callbacks_reached + device->tasks_submitted;
+        bool is_stuck = holds_itself || now_ms - stuck_since_ms >= DEADLOCK_MS;
+        if (!limited && check_on)
+            is_stuck |= rt_report_deadlock(device, goal.stream, is_stuck);
+        if (!limited && holds_itself)
             return rt_fail(error, ACL_ERROR_RT_WAIT_TIMEOUT,
                            "deadlock: stream %d waits for a blocking callback that only this "
                            "thread can finish",
                            goal.stream->id);
-        if (first || progress != device->callbacks_reached + device->tasks_submitted)
-            stuck_since_ms = now_ms;
-        progress = device->callbacks_reached + device->tasks_submitted;
-        if (!limited && now_ms - stuck_since_ms >= DEADLOCK_MS)
+        if (!limited && is_stuck)
             return rt_fail(error, ACL_ERROR_RT_WAIT_TIMEOUT,
                            "deadlock: the work waits for an event that nothing records, or for a "
                            "callback that no thread runs");

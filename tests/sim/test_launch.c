@@ -250,7 +250,7 @@ static void the_observer_sees_program_order(void **state)
     sim_config config = fixture_split();
     config.mode = SIM_MODE_VALUES;
     fixture *f = fixture_open(config);
-    f->observer = &(sim_observer){log_access, log_sync, &log};
+    f->observer = &(sim_observer){.access = log_access, .sync = log_sync, .context = &log};
     assert_runs(f,
                 fixture_assemble(".kernel k vector\narg r1, 0\nload dst=0, src=r1, bytes=8\n"
                                  "barrier\nld_ub.u16 r2, 0\nend"),

@@ -119,6 +119,7 @@ static aclsim_status find_model(acl_call *call, const om_signature *wanted, op_l
     *model = fits ? nearest : NULL;
     if (fits || (lookup == LOOKUP_OR_COMPILE && (!nearest || op_exists(wanted->type))))
         return ACLSIM_OK;
+    check_blame(CHECK_OP_MISMATCH, 0);
     if (!nearest)
         return acl_fail(call, ACL_ERROR_OP_NOT_FOUND,
                         "no model of type %s is among the %zu loaded; make one with "

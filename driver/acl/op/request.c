@@ -121,10 +121,12 @@ aclsim_status request_check_buffer(acl_call *call, const op_request *request, si
     if (bytes > 0 && !buffer->data)
         return acl_fail(call, ACL_ERROR_INVALID_PARAM, "%s %zu: the data's address is NULL",
                         OM_PLACE(request, index));
-    if (bytes > buffer->size)
+    if (bytes > buffer->size) {
+        check_blame(CHECK_OUT_OF_BOUNDS, (uintptr_t)buffer->data);
         return acl_fail(call, ACL_ERROR_INVALID_PARAM,
                         "%s %zu: the tensor has %zu bytes, and its buffer only %zu",
                         OM_PLACE(request, index), (size_t)bytes, buffer->size);
+    }
     return ACLSIM_OK;
 }
 

@@ -1,6 +1,5 @@
 check_PROGRAMS += tests/driver/kernels/test_templates
-tests_driver_kernels_test_templates_SOURCES = tests/driver/kernels/test_templates.c \
-	tests/driver/kernels/hazards.c tests/driver/kernels/hazards.h
+tests_driver_kernels_test_templates_SOURCES = tests/driver/kernels/test_templates.c
 tests_driver_kernels_test_templates_LDADD = tests/sim/libfixture.a $(driver_libs) $(CMOCKA_LIBS)
 
 vector_operator_tests = tests/driver/kernels/test_elementwise.py \

@@ -5,7 +5,7 @@
 #include "driver/kernels/fusion.h"
 #include "driver/kernels/steps.h"
 #include "isa/numbers/formats.h"
-#include "tests/driver/kernels/hazards.h"
+#include "sim/check/watch.h"
 #include "tests/sim/fixture.h"
 
 #define MAX_ELEMENTS 12000
@@ -118,10 +118,15 @@ static void run_plan(const op_plan *plan, size_t input_count)
             args[i] =
                 (ref->base == PLAN_WORKSPACE ? workspace : tensors[index].address) + ref->offset;
         }
-        machine->observer = hazards_watch();
+        sim_watch *watch = sim_watch_new(&machine->config.params, step->kernel, step->blocks, true);
+        machine->observer = sim_watch_observer(watch);
         if (!fixture_launch(machine, step->kernel, step->blocks, args, step->arg_count))
             fail_msg("%s", machine->fault.message);
         assert_false(machine->stats.overflowed);
+        const kernel_audit *audit = sim_watch_finish(watch, NULL);
+        if (audit->flaw_count)
+            fail_msg("%s", audit->flaws[0].message);
+        sim_watch_free(watch);
     }
 }
 
