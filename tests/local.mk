@@ -18,6 +18,7 @@ include tests/sim/cube/local.mk
 include tests/devices/local.mk
 include tests/devices/rtl/local.mk
 include tests/driver/runtime/local.mk
+include tests/driver/check/local.mk
 include tests/driver/kernels/local.mk
 include tests/driver/kernels/product/local.mk
 include tests/driver/kernels/move/local.mk

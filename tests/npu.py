@@ -7,8 +7,8 @@
     values, indices = chip.run("TopK", x, npu.const(3), out=[None, None])
 
 `out` gives each output as None (inferred), a type, or (type, shape). An input of None is absent.
-A failure raises `Refused`, and a write beside an output fails an assertion. A process has one
-profile, so each chip lives in a worker process, which later calls reuse.
+A failure raises `Refused`. A write beside an output, or an error from the checker, fails an
+assertion. A process has one profile, so each chip lives in a worker process, which later calls reuse.
 """
 
 import atexit
@@ -17,6 +17,7 @@ import os
 import pickle
 import subprocess
 import sys
+import tempfile
 
 import numpy as np
 
@@ -64,11 +65,13 @@ class Chip:
     def __init__(self, soc, **options):
         env = {f"ACLSIM_{key.upper()}": str(value) for key, value in options.items()}
         self.elapsed_us = None  # simulated time of the last operator
+        self._log = tempfile.TemporaryFile("a+", errors="replace")  # noqa: SIM115
         self._worker = subprocess.Popen(
             [sys.executable, __file__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, "ACLSIM_SOC": str(soc), **env},
+            stderr=self._log,
+            env={**os.environ, "ACLSIM_CHECK": "1", "ACLSIM_SOC": str(soc), **env},
         )
         atexit.register(self.close)
 
@@ -80,15 +83,24 @@ class Chip:
             code, result, self.elapsed_us = pickle.load(self._worker.stdout)
         except EOFError:
             chip.cache_clear()
-            raise AssertionError(f"{op_type}: the worker died ({self._worker.wait()})") from None
+            raise AssertionError(f"{op_type}: the worker died\n{self._take_log()}") from None
+        log = self._take_log()
         if code:
             raise Refused(code, result)
+        assert "aclsim: error:" not in log, log
         return result if several else result[0]
+
+    def _take_log(self):
+        self._log.seek(0)
+        text = self._log.read()
+        self._log.truncate(0)
+        return text
 
     def close(self):
         """Ends the worker, which completes its trace."""
         if not self._worker.stdin.closed:
             self._worker.communicate()
+            self._log.close()
 
 
 @functools.cache

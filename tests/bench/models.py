@@ -115,6 +115,22 @@ def memory_in_timing_mode(layers=105, side=8192):
     report(what, usage.ru_maxrss / 1e3, " MB", 1000, f"in {usage.ru_utime:.1f} s")
 
 
+def cost_of_checking(name):
+    """Of a whole `aclsim infer` of NAME.om, and of one more inference in a running program."""
+    infer = "--threads=1", "--", "aclsim", "infer", f"{name}.om"
+    plain, checked = ([usage_of("aclsim", how, *infer) for _ in range(3)] for how in ("run", "check"))
+    for what, unit, target, figure in (
+        ("time", "s", 2, lambda usage: usage.ru_utime + usage.ru_stime),
+        ("memory", "MB", 1.5, lambda usage: usage.ru_maxrss / 1e3),
+    ):
+        cost, baseline = min(map(figure, checked)), min(map(figure, plain))
+        detail = f"{cost:.2f} / {baseline:.2f} {unit}"
+        report(f"{name}, checked / plain, {what}", cost / baseline, "x", target, detail)
+    cost, baseline = inference_seconds(name, check="1"), inference_seconds(name)
+    detail = f"{cost * 1e3:.1f} / {baseline * 1e3:.1f} ms"
+    report(f"{name}, checked / plain, one inference", cost / baseline, "x", 2, detail)
+
+
 def compile_seconds(nodes):
     net = networks.Network(x=np.zeros((8, 16), np.float32))
     x = "x"
@@ -132,6 +148,7 @@ def main():
         "compile time, 10,000 nodes / 1,000", large / small, "x", 12, f"{large:.2f} / {small:.2f} s"
     )
     against_onnx_runtime("ResNet-50", *networks.resnet50())
+    cost_of_checking("ResNet-50")
     against_onnx_runtime("MiniLM", *networks.minilm())
 
 

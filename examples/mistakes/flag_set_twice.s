@@ -1,0 +1,23 @@
+; flag-misuse: a flag is set again before its wait.
+
+.kernel mistake vector
+.reg x, offset
+    arg x, 0
+    load dst=0, src=x, bytes=512
+    set_flag mte2, v
+    load dst=512, src=x, bytes=512
+    set_flag mte2, v
+    wait_flag mte2, v
+    wait_flag mte2, v
+    end
+
+.kernel fixed vector
+.reg x, offset
+    arg x, 0
+    load dst=0, src=x, bytes=512
+    set_flag mte2, v
+    load dst=512, src=x, bytes=512
+    set_flag mte2, v, 1
+    wait_flag mte2, v
+    wait_flag mte2, v, 1
+    end

@@ -1,0 +1,17 @@
+; deadlock: a pipe waits for a flag that nothing sets.
+
+.kernel mistake vector
+.reg x, offset
+    arg x, 0
+    load dst=0, src=x, bytes=512
+    set_flag v, mte2
+    wait_flag mte2, v
+    end
+
+.kernel fixed vector
+.reg x, offset
+    arg x, 0
+    load dst=0, src=x, bytes=512
+    set_flag mte2, v
+    wait_flag mte2, v
+    end

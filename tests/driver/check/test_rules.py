@@ -1,0 +1,54 @@
+"""What is a finding and what is not, for the host's accesses, streams and memory."""
+
+import re
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+from checker import build, check, line_of
+
+HOST, SCENES = Path(__file__).with_name("host.c"), Path(__file__).with_name("scenes.py")
+
+
+@pytest.fixture(scope="module")
+def host(tmp_path_factory):
+    return build(HOST, tmp_path_factory.mktemp("host"))
+
+
+@pytest.mark.parametrize(
+    ("scene", "kind"),
+    [
+        ("neighbours", None),
+        ("in_callbacks", None),
+        ("after_a_neighbour", "race"),
+        ("system_read", "race"),
+        ("stdio_write", "race"),
+        ("own_handler", "race"),
+        ("blocked_signals", "race"),
+        ("after_the_free", "use-after-free"),
+    ],
+)
+def test_guarded_pages(scene, kind, host):
+    result = check(host.parent, host, scene)
+    assert (result.stdout, result.kinds) == ("ended\n", [kind] if kind else []), result.stderr
+    assert not kind or line_of(HOST, f"/* {scene}: */") in result.findings[0][2]
+
+
+def test_another_crash_stays_a_crash(host):
+    result = check(host.parent, host, "plain_crash")
+    assert (result.returncode, result.kinds) == (-signal.SIGSEGV, [])
+
+
+@pytest.mark.parametrize("schedule", ["deferred", "eager"])
+def test_scenes(schedule, tmp_path):
+    lines = enumerate(SCENES.read_text().splitlines(), 1)
+    expected = [(n, m[1]) for n, line in lines if (m := re.search(r"# gets ([a-z-]+)$", line))]
+    result = check(tmp_path, sys.executable, SCENES, options=["--schedule", schedule])
+    found = [
+        (int(re.search(r"scenes.py:(\d+) \(<module>", message)[1]), kind)
+        for kind, severity, message in result.findings
+        if severity == "error"
+    ]
+    assert (result.stdout, sorted(found)) == ("ended\n", expected), result.stderr
