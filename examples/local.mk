@@ -1,6 +1,6 @@
 EXTRA_DIST += examples
 dist-hook:
-	rm -rf "$(distdir)/examples/out"
+	rm -rf "$(distdir)/examples/out" "$(distdir)/examples/mistakes/out"
 
 .PHONY: demo
 demo: stage

@@ -6,7 +6,6 @@ static void run(bool fixed, aclrtStream stream)
     (void)stream;
     static const char text[] = "hello";
     void *x = device_memory(fixed ? sizeof text : strlen(text));
-    CHECK(aclrtMemcpy(x, sizeof text, text, sizeof text,
-                      ACL_MEMCPY_HOST_TO_DEVICE)); /* the mistake */
+    aclrtMemcpy(x, sizeof text, text, sizeof text, ACL_MEMCPY_HOST_TO_DEVICE); /* the mistake */
     CHECK(aclrtFree(x));
 }

@@ -112,6 +112,9 @@ static void find_hazards(watch_core *core, watch_flaw *flaw, const touch *new, b
                     new->instruction &&strided_overlap(&old->range, &new->range, &flaw->address)) {
                 flaw->earlier = (watch_place){flaw->later.part, old->pc, pipe, among_writes};
                 add_flaw(core, flaw);
+                /* We go on as if the flag were there, so that one mistake gives one flaw. */
+                pipe_clock mended = drained(pipes, pipe);
+                learn(&pipes->past[flaw->later.pipe], &mended);
                 break;
             }
         }
