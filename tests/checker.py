@@ -9,7 +9,15 @@ from pathlib import Path
 
 def build(source, folder):
     root, program = os.environ["ASCEND_HOME_PATH"], Path(folder) / source.stem
-    flags = ["-g", "-Wall", "-Wextra", "-Werror", "-pthread", f"-I{root}/include", f"-L{root}/lib64"]
+    flags = [
+        "-g",
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        "-pthread",
+        f"-I{root}/include",
+        f"-L{root}/lib64",
+    ]
     plain = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
     subprocess.run(["cc", source, *flags, "-lascendcl", "-o", program], check=True, env=plain)
     return program

@@ -220,7 +220,7 @@ bool rt_event_find_record(const rt_task *wait, const rt_task **found)
     *found = TAILQ_FIRST(&wait->stream->device->pending);
     while (*found && ((*found)->finish != finish_record || (*found)->data != wait->data))
         *found = TAILQ_NEXT(*found, link);
-    return wait->finish == finish_wait;
+    return wait->finish == finish_wait && !wait->work.wait.signal->raised;
 }
 
 static aclsim_status queue_wait(rt_stream *stream, rt_event *event, aclsim_error *error)

@@ -118,7 +118,9 @@ def memory_in_timing_mode(layers=105, side=8192):
 def cost_of_checking(name):
     """Of a whole `aclsim infer` of NAME.om, and of one more inference in a running program."""
     infer = "--threads=1", "--", "aclsim", "infer", f"{name}.om"
-    plain, checked = ([usage_of("aclsim", how, *infer) for _ in range(3)] for how in ("run", "check"))
+    plain, checked = (
+        [usage_of("aclsim", how, *infer) for _ in range(3)] for how in ("run", "check")
+    )
     for what, unit, target, figure in (
         ("time", "s", 2, lambda usage: usage.ru_utime + usage.ru_stime),
         ("memory", "MB", 1.5, lambda usage: usage.ru_maxrss / 1e3),

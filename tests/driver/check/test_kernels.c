@@ -59,7 +59,8 @@ static void shadows_follow_plain_arrays(void **state)
                 memcpy(plain[to] + low, plain[!to] + from, count);
             }
             for (int i = 0; i < BYTES; i++)
-                assert_int_equal(shadow_find(&shadows[to], i, i + 1, false) > (uint64_t)i, plain[to][i]);
+                assert_int_equal(shadow_find(&shadows[to], i, i + 1, false) > (uint64_t)i,
+                                 plain[to][i]);
         }
         shadow_free(&shadows[0]);
         shadow_free(&shadows[1]);
@@ -79,7 +80,8 @@ static int first_flaw(fixture *f, const aclsim_kernel *kernel, uint32_t blocks,
     return rule;
 }
 
-#define START(engine) ".kernel k " engine "\narg r1, 0\nblock_id r2\nmul r2, r2, 64\nadd r3, r1, r2\n"
+#define START(engine)                                                                              \
+    ".kernel k " engine "\narg r1, 0\nblock_id r2\nmul r2, r2, 64\nadd r3, r1, r2\n"
 #define FILL "vdup.f32 dst=0, value=1, count=16\nbarrier all\n"
 #define OWN_STORE START("vector") FILL "store dst=r3, src=0, bytes=64\n"
 #define LOAD_ALL "load dst=256, src=r1, bytes=128\n"
@@ -97,12 +99,14 @@ static void the_rules_inside_a_kernel(void **state)
         {AUDIT_PIPE_HAZARD, OWN_STORE "load dst=256, src=r3, bytes=64\n"},
         {CLEAN, OWN_STORE "set_flag mte3, s\nwait_flag mte3, s\nload dst=0, src=r3, bytes=64\n"},
         {CLEAN, START("vector") FILL "store.f32 dst=r1, src=0, bytes=64, atomic=add\n"},
-        {CLEAN, START("vector") FILL "store dst=r3, src=0, bytes=32, rows=2, src_stride=32, dst_stride=96\n"},
+        {CLEAN, START("vector") FILL
+         "store dst=r3, src=0, bytes=32, rows=2, src_stride=32, dst_stride=96\n"},
         {AUDIT_PIPE_HAZARD, START("vector") "vdup.f32 dst=0, value=1, count=16\n"
                                             "vmuls.f32 dst=64, src=0, value=2, count=16\n"},
         {CLEAN, START("vector") FILL "vmuls.f32 dst=0, src=0, value=2, count=16\n"},
-        {AUDIT_PIPE_HAZARD, START("vector") FILL "again: vmuls.f32 dst=0, src=0, value=2, count=16\n"
-                                                 "add r4, r4, 1\nblt r4, 2, again\n"},
+        {AUDIT_PIPE_HAZARD,
+         START("vector") FILL "again: vmuls.f32 dst=0, src=0, value=2, count=16\n"
+                              "add r4, r4, 1\nblt r4, 2, again\n"},
         {AUDIT_PIPE_HAZARD, START("vector") LOAD_ALL "ld_ub.i32 r4, 256\n"},
         {AUDIT_UNWRITTEN, START("vector") "store dst=r3, src=0, bytes=64\n"},
         {AUDIT_OTHER_FAULT, START("vector") "trap 1\n"},
@@ -219,7 +223,9 @@ static void remove_flags_of(const char *soc, sim_config config, const char *type
     for (t.step = plan->steps; t.step < plan->steps + plan->step_count; t.step++) {
         for (size_t i = 0; i < t.step->arg_count; i++) {
             const plan_ref *ref = &t.step->args[i];
-            t.args[i] = addresses[ref->base == PLAN_INPUT ? ref->index : ref->base == PLAN_OUTPUT ? 2 : 3] +
+            t.args[i] = addresses[ref->base == PLAN_INPUT    ? ref->index
+                                  : ref->base == PLAN_OUTPUT ? 2
+                                                             : 3] +
                         ref->offset;
         }
         assert_true(remove_each_flag(&t) >= 4);

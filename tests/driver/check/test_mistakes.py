@@ -68,7 +68,9 @@ def test_mistake_and_twin(source, folder):
 
 
 @pytest.mark.parametrize("option", ["--schedule=eager", "--mode=values", "--mode=timing"])
-@pytest.mark.parametrize("name", ["copy_before_synchronize", "streams_without_event", "refill_pinned"])
+@pytest.mark.parametrize(
+    "name", ["copy_before_synchronize", "streams_without_event", "refill_pinned"]
+)
 def test_a_race_is_found_whoever_wins(name, option, folder):
     assert check(folder, *command(f"{name}.c", folder), options=[option]).kinds == ["race"]
     assert check(folder, *command(f"{name}.c", folder), "fixed", options=[option]).kinds == []
