@@ -11,6 +11,7 @@ from ctypes import POINTER, byref, c_char_p, c_int32, c_int64, c_size_t, c_void_
 from typing import Any, NamedTuple
 
 import numpy as np
+
 from acl._binding import library
 
 from .exceptions import NgraphError, NgraphTypeError, UserInputError
