@@ -202,6 +202,85 @@ static void broadcast_case(void)
     check("Sub", 2, NULL, 0, 0);
 }
 
+/* Indices that turn each line along the axis round. Their other axes may broadcast. */
+static const double *make_rotation(int index, int axis)
+{
+    tensor *t = make_tensor(index, below(2) ? ACLSIM_I32 : ACLSIM_I64, some_axes() & ~(1U << axis));
+    int64_t inner = 1, length = shape.dims[axis], turn = below(length);
+    for (int d = shape.rank - 1; d >= 0; d--) {
+        t->view.strides[d] *= t->view.shape.dims[d] > 1;
+        inner *= d > axis ? shape.dims[d] : 1;
+    }
+    t->view.shape = shape;
+    for (int64_t i = 0; i < elements; i++) {
+        int64_t from = i / inner % length, to = (from + turn) % length;
+        num_store(t->view.type, element(t, i), (uint64_t)(to - from % 2 * length));
+        t->values[i] = (double)(i + (to - from) * inner);
+    }
+    return t->values;
+}
+
+static void gather_case(void)
+{
+    aclsim_dtype type = some_type();
+    int axis = (int)below(shape.rank);
+    const double *x = make_input(0, type, 0), *sources = make_rotation(1, axis);
+    double *y = make_tensor(2, type, 0)->values;
+    for (int64_t i = 0; i < elements; i++)
+        y[i] = x[(int64_t)sources[i]];
+    check("GatherElements", 2, (op_attr[]){INT_ATTR("dim", axis)}, 1, 0);
+}
+
+static void scatter_case(void)
+{
+    static const char *const reductions[] = {"none", "add", "mul"};
+    int axis = (int)below(shape.rank), mode = (int)below(3);
+    aclsim_dtype type = mode == 2 ? ACLSIM_F16 : some_type();
+    const double *x = make_input(0, type, 0), *targets = make_rotation(1, axis);
+    const double *updates = make_input(2, type, 0);
+    double *y = make_tensor(3, type, 0)->values;
+    for (int64_t i = 0; i < elements; i++) {
+        int64_t to = (int64_t)targets[i];
+        y[to] = mode == 2 ? x[to] * updates[i] : mode * x[to] + updates[i];
+    }
+    op_attr attrs[] = {INT_ATTR("axis", axis),
+                       {"reduction", OP_ATTR_STRING, 1, .string = reductions[mode]}};
+    check("ScatterElements", 3, attrs, 2, 0);
+}
+
+/* Windows of [N, H, W, C] that start one pixel before the image, and end within its padding. */
+static void pooling_case(void)
+{
+    int64_t height = 1 + below(7), width = 1 + below(17), channels = 1 + below(80);
+    int64_t size = 2 + below(2), stride = 1 + below(3);
+    channels = below(2) ? round_up(channels, 16) : channels;
+    aclsim_dtype type = below(2) ? ACLSIM_F16 : ACLSIM_F32;
+    bool averages = below(2);
+    shape = (tensor_shape){4, {1, height, width, channels}};
+    elements = shape_elements(&shape);
+    const double *x = make_input(0, type, 0);
+    shape.dims[1] = (height + 2 - size) / stride + 1;
+    shape.dims[2] = (width + 2 - size) / stride + 1;
+    elements = shape_elements(&shape);
+    double *y = make_tensor(1, type, 0)->values;
+    for (int64_t i = 0; i < elements; i++) {
+        y[i] = 0;
+        for (int64_t tap = 0; tap < size * size; tap++) {
+            int64_t row = i / channels / shape.dims[2] * stride + tap / size - 1;
+            int64_t column = i / channels % shape.dims[2] * stride + tap % size - 1;
+            bool inside = row >= 0 && row < height && column >= 0 && column < width;
+            double value = inside ? x[(row * width + column) * channels + i % channels] : 0;
+            y[i] = averages ? y[i] + value / (double)(size * size) : fmax(y[i], value);
+        }
+    }
+    op_attr attrs[] = {{"ksize", OP_ATTR_INTS, 2, .ints = (int64_t[]){size, size}},
+                       {"strides", OP_ATTR_INTS, 2, .ints = (int64_t[]){stride, stride}},
+                       {"pads", OP_ATTR_INTS, 4, .ints = (int64_t[]){1, 1, 1, 1}},
+                       {"data_format", OP_ATTR_STRING, 1, .string = "NHWC"},
+                       INT_ATTR("exclusive", 0)};
+    check(averages ? "AvgPoolV2" : "MaxPoolV3", 1, attrs, COUNT_OF(attrs), 0.005);
+}
+
 static void fused_case(void)
 {
     const double *a = make_input(0, ACLSIM_F16, 0), *b = make_input(1, ACLSIM_F16, some_axes());
@@ -361,6 +440,9 @@ int main(void)
         PROPERTY(copy_case, 150),
         PROPERTY(fill_case, 20),
         PROPERTY(broadcast_case, 150),
+        PROPERTY(gather_case, 150),
+        PROPERTY(scatter_case, 100),
+        PROPERTY(pooling_case, 150),
         PROPERTY(fused_case, 60),
         PROPERTY(reduction_case, 150),
         PROPERTY(softmax_case, 100),
