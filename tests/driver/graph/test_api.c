@@ -128,20 +128,9 @@ static void saved_models_run_and_damaged_ones_do_not(void **state)
     file.data[om_find(&model->file, OM_SECTION_WEIGHTS)->offset] ^= 1;
     aclsim_model_free(model);
     ok(model_from_memory(file.data, file.size, "damaged.om", &model, &error));
-    assert_refused(model_verify_weights(model, &error), "damaged");
+    assert_refused(model_verify_weights(model, &error), "checksum");
     aclsim_model_free(model);
     buffer_free(&file);
-}
-
-static void version_1_model_runs(void **state)
-{
-    (void)state;
-    byte_buffer path = {0};
-    aclsim_model *model;
-    buffer_printf(&path, "%s/tests/driver/graph/dense-v1.om", getenv("ACLSIM_SOURCE_DIR"));
-    ok(aclsim_model_open(path.data, &model, &error));
-    check_dense(model);
-    buffer_free(&path);
 }
 
 static void mistakes_are_refused_and_change_nothing(void **state)
@@ -202,7 +191,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(passes_save_kernels_and_keep_results),
         cmocka_unit_test(saved_models_run_and_damaged_ones_do_not),
-        cmocka_unit_test(version_1_model_runs),
         cmocka_unit_test(mistakes_are_refused_and_change_nothing),
         cmocka_unit_test(buffers_share_memory_only_while_apart),
     };

@@ -130,7 +130,7 @@ def test_results_agree_whichever_passes_run(infer, seed):
     ("block", "op_type", "sources"),
     [
         (conv_block, "Convolution", "Conv_0,Add_1,BatchNormalization_2,Relu_3"),
-        (dense_block, "BatchMatMul", "MatMul_0,Add_1,Relu_2"),
+        (dense_block, "BatchMatMulV2", "MatMul_0,Add_1,Relu_2"),
         (gelu_block, "GeluV2", "Div_0,Erf_1,Add_2,Mul_3,Mul_4"),
         (tanh_gelu_block, "GeluV2", "Pow_0,Mul_1,Add_2,Mul_3,Mul_4,Tanh_5,Add_6,Mul_7"),
         (softmax_block, "SoftmaxV2", "ReduceMax_0,Sub_1,Exp_2,ReduceSum_3,Div_4"),
