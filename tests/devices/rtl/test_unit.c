@@ -11,6 +11,7 @@
 #define SLICE 65536
 #define RANDOM_LANES 10000000
 #define SEQUENCES 1000
+#define TOLERANCE_MILLIONTHS 20000
 
 static int open_lockstep(void **state)
 {
@@ -240,27 +241,26 @@ static void cycles_agree_on_random_sequences(void **state)
 {
     rig.core.compute = false;
     int64_t all = 0, conflicts = 0, worst_millionths = 0;
-    for (int n = 0; n < SEQUENCES; n++) {
+    for (int n = 0; n < SEQUENCES && worst_millionths <= TOLERANCE_MILLIONTHS; n++) {
         rig.params.vector[SIM_VECTOR_SIMPLE].repeat_cycles[1] = n % 8 ? 1 : 3;
         int64_t rtl = 0, fast = 0;
-        for (int length = 0; length < 10;) {
+        for (int length = 0; length < 10; length++) {
             rig_instruction in = random_instruction();
             int64_t before = dev_rtl_totals().interlock_cycles;
             must_run(*state, &in);
-            int64_t cycles = rig.event.work.cycles;
-            rtl += cycles - (dev_rtl_totals().interlock_cycles - before);
+            /* The interlock is the RTL's own: silicon publishes no cost for dependent repeats. */
+            rtl += rig.event.work.cycles - (dev_rtl_totals().interlock_cycles - before);
             assert_true(rig_run(&in));
             fast += rig.event.work.cycles;
             conflicts += rig.event.work.conflict_cycles;
-            length++;
         }
         all += rtl;
         worst_millionths = max_i64(worst_millionths, llabs(fast - rtl) * 1000000 / rtl);
     }
     fprintf(stderr, "# %lld cycles, %lld of them conflicts; the worst sequence is off by %.2f%%\n",
             (long long)all, (long long)conflicts, (double)worst_millionths / 10000);
+    assert_in_range(worst_millionths, 0, TOLERANCE_MILLIONTHS);
     assert_true(conflicts > all / 4);
-    assert_in_range(worst_millionths, 0, 20000);
 }
 
 static void other_instructions_fall_to_the_model(void **state)
