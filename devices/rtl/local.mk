@@ -34,7 +34,7 @@ verilator_cppflags = -isystem $(verilator_root)/include -isystem $(verilator_roo
 rtl_cppflags = $(verilator_cppflags) -isystem devices/rtl/verilated
 verilated_compile = $(CXX) -std=c++17 -pthread -fPIC -fvisibility=hidden -w $(verilator_cppflags) -c
 devices/rtl/model.o: devices/rtl/verilated/all.cpp
-	$(AM_V_CXX)$(verilated_compile) -O1 $< -o $@
+	$(AM_V_CXX)$(verilated_compile) -O2 $< -o $@
 devices/rtl/runtime.o: devices/rtl/runtime.cc
 	$(AM_V_CXX)$(MKDIR_P) $(@D) && $(verilated_compile) -O0 $< -o $@
 devices/rtl/pins.$(OBJEXT): devices/rtl/verilated/all.cpp

@@ -145,7 +145,7 @@ module vector_unit #(
 
   // The blocks of an operand that hold an active lane.
   function automatic logic [B-1:0] blocks_of(input logic [H-1:0] lane, input logic wide);
-    for (int b = 0; b < B; b++)
+    for (int unsigned b = 0; b < B; b++)
       blocks_of[b] = wide ? lane[b*(W/32)+:W/32] != '0 : lane[b*(W/16)+:W/16] != '0;
   endfunction
 
@@ -174,14 +174,14 @@ module vector_unit #(
       active_q[COLLECT*H+:H] <= active;
     end
     unwritten_q[WRITE*B+:B] <= unwritten_q[WRITE*B+:B] & ~write;
-    for (int s = COMPUTE; s <= WRITE; s++)
+    for (int unsigned s = COMPUTE; s <= WRITE; s++)
       if (s != WRITE || rounding) begin
         unwritten_q[s*B+:B] <= unwritten_q[(s-1)*B+:B];
         target_q[s*B*A+:B*A] <= target_q[(s-1)*B*A+:B*A];
         active_q[s*H+:H] <= active_q[(s-1)*H+:H];
       end
     if (rounding && wide_result)
-      for (int i = 0; i < H / 2; i++) write_enable_q[2*i+:2] <= {2{active_q[ROUND*H+i]}};
+      for (int unsigned i = 0; i < H / 2; i++) write_enable_q[2*i+:2] <= {2{active_q[ROUND*H+i]}};
     else if (rounding) write_enable_q <= active_q[ROUND*H+:H];
     if (!rst_ni) unwritten_q <= '0;
   end

@@ -22,7 +22,7 @@ module vu_arbiter (
     reading = '0;
     read_grant_o = '0;
     if (read_i != '0)
-      for (int r = 0; r < 2 * vu_pkg::BLOCKS; r++)
+      for (int unsigned r = 0; r < 2 * vu_pkg::BLOCKS; r++)
         if (read_i[r] && !reading[read_address_i[r*A+:G]]) begin
           read_grant_o[r] = 1'b1;
           reading |= one_hot(read_address_i[r*A+:G]);
@@ -33,7 +33,7 @@ module vu_arbiter (
   function automatic logic bank_is_read(input logic [BANK-1:0] bank, input logic [G-1:0] group);
     bank_is_read = 1'b0;
     if (reading[group])
-      for (int r = 0; r < 2 * vu_pkg::BLOCKS; r++)
+      for (int unsigned r = 0; r < 2 * vu_pkg::BLOCKS; r++)
         if (read_grant_o[r] && read_address_i[r*A+:G] == group &&
             read_address_i[r*A+vu_pkg::BANK_LSB+:BANK] == bank)
           bank_is_read = 1'b1;
@@ -43,7 +43,7 @@ module vu_arbiter (
     writing = '0;
     write_grant_o = '0;
     if (write_i != '0)
-      for (int w = 0; w < vu_pkg::BLOCKS; w++)
+      for (int unsigned w = 0; w < vu_pkg::BLOCKS; w++)
         if (write_i[w] && !writing[write_address_i[w*A+:G]])
           if (!bank_is_read(write_address_i[w*A+vu_pkg::BANK_LSB+:BANK], write_address_i[w*A+:G]))
           begin

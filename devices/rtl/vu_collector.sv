@@ -13,7 +13,7 @@ module vu_collector (
     served_q <= served_i;
     group_q  <= group_i;
     if (served_q)
-      for (int g = 0; g < vu_pkg::GROUPS; g++)
+      for (int unsigned g = 0; g < vu_pkg::GROUPS; g++)
         if (group_q == vu_pkg::GROUP_BITS'(g)) block_o <= groups_i[g*vu_pkg::BLOCK+:vu_pkg::BLOCK];
   end
 endmodule

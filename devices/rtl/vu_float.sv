@@ -156,10 +156,10 @@ module vu_float #(
 
   always_ff @(posedge clk_i) begin
     if (compute_i)
-      for (int i = 0; i < LANES; i++)
+      for (int unsigned i = 0; i < LANES; i++)
         raw_q[i*RAW+:RAW] <= exact(op_i, a_i[i*W+:W], b_i[i*W+:W], from_i[i*FROM_W+:FROM_W]);
     if (round_i)
-      for (int i = 0; i < LANES; i++) begin
+      for (int unsigned i = 0; i < LANES; i++) begin
         logic [W:0] both;
         both = rounded(raw_q[i*RAW+:RAW], saturate_i);
         {overflow_o[i], result_o[i*W+:W]} <= both;

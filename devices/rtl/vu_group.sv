@@ -28,7 +28,7 @@ module vu_group (
     wanted = line_read_i;
     row = line_i;
     if (read_i != '0)
-      for (int r = 0; r < 2 * vu_pkg::BLOCKS; r++)
+      for (int unsigned r = 0; r < 2 * vu_pkg::BLOCKS; r++)
         if (read_i[r] && read_address_i[r*A+:G] == group_i) begin
           wanted = 1'b1;
           row = read_address_i[r*A+G+:L];
@@ -40,7 +40,7 @@ module vu_group (
                                           input logic [W/16-1:0] enable);
     merged = data;
     if (!(&enable))
-      for (int h = 0; h < W / 16; h++) if (!enable[h]) merged[h*16+:16] = old[h*16+:16];
+      for (int unsigned h = 0; h < W / 16; h++) if (!enable[h]) merged[h*16+:16] = old[h*16+:16];
   endfunction
 
   always_ff @(posedge clk_i) begin : write_port
@@ -51,7 +51,7 @@ module vu_group (
     row = line_i;
     data = line_data_i;
     if (write_i != '0)
-      for (int w = 0; w < vu_pkg::BLOCKS; w++)
+      for (int unsigned w = 0; w < vu_pkg::BLOCKS; w++)
         if (write_i[w] && write_address_i[w*A+:G] == group_i) begin
           enable = write_enable_i[w*(W/16)+:W/16];
           row = write_address_i[w*A+G+:L];

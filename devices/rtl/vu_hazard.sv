@@ -11,10 +11,10 @@ module vu_hazard (
   always_comb begin
     hazard_o = 1'b0;
     if (read_i != '0 && write_i != '0)
-      for (int r = 0; r < 2 * vu_pkg::BLOCKS; r++)
+      for (int unsigned r = 0; r < 2 * vu_pkg::BLOCKS; r++)
         if (read_i[r] && read_address_i[r*A+:A] >= write_address_i[0+:A] &&
             read_address_i[r*A+:A] <= write_address_i[(vu_pkg::BLOCKS-1)*A+:A])
-          for (int w = 0; w < vu_pkg::BLOCKS; w++)
+          for (int unsigned w = 0; w < vu_pkg::BLOCKS; w++)
             if (write_i[w] && read_address_i[r*A+:A] == write_address_i[w*A+:A]) hazard_o = 1'b1;
   end
 endmodule

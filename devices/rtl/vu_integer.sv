@@ -25,10 +25,10 @@ module vu_integer #(
 
   always_ff @(posedge clk_i) begin
     if (compute_i)
-      for (int i = 0; i < LANES; i++)
+      for (int unsigned i = 0; i < LANES; i++)
         sum_q[i*33+:33] <= exact(a_i[i*32+:32], b_i[i*32+:32], subtract_i);
     if (round_i)
-      for (int i = 0; i < LANES; i++) begin
+      for (int unsigned i = 0; i < LANES; i++) begin
         result_o[i*32+:32] <= fitted(sum_q[i*33+:33], saturate_i);
         overflow_o[i] <= ^sum_q[i*33+31+:2];
       end

@@ -17,7 +17,7 @@ module vu_stream (
 
   always_ff @(posedge clk_i)
     if (start_i || advance_i)
-      for (int b = 0; b < vu_pkg::BLOCKS; b++)
+      for (int unsigned b = 0; b < vu_pkg::BLOCKS; b++)
         address_o[b*A+:A] <= start_i ? base_i + A'(b) * A'(block_stride_i) :
             address_o[b*A+:A] + step_o;
 endmodule
