@@ -97,6 +97,18 @@ def against_onnx_runtime(name, model, inputs):
     report(f"{name}, fp16 / ONNX Runtime, fp32", seconds / baseline, "x", 4, detail)
 
 
+def tracing_overhead(name):
+    """Of whole processes, so that creating the file and the writer's thread count too."""
+    seconds = {"": [], f"{name}.db": []}
+    for trace in [*seconds] * RUNS:
+        settings = ["ACLSIM_THREADS=1", f"ACLSIM_TRACE={trace}"]
+        usage = usage_of("env", *settings, sys.executable, "-B", __file__, name)
+        seconds[trace].append(usage.ru_utime + usage.ru_stime)
+    plain, traced = map(min, seconds.values())
+    detail = f"{traced:.2f} / {plain:.2f} s to load and run {RUNS} times"
+    report(f"{name}, added by a task-level trace", 100 * (traced / plain - 1), "%", 5, detail)
+
+
 def memory_in_timing_mode(layers=105, side=8192):
     size = side * side * 2
     with open("weights.bin", "wb") as sparse:
@@ -151,6 +163,7 @@ def main():
     )
     against_onnx_runtime("ResNet-50", *networks.resnet50())
     cost_of_checking("ResNet-50")
+    tracing_overhead("ResNet-50")
     against_onnx_runtime("MiniLM", *networks.minilm())
 
 

@@ -92,6 +92,20 @@ def test_threads_meet_only_within_their_group():
     assert result["straggler"] == "device 2"
 
 
+def test_advice_on_collectives_between_kernels_and_on_the_ai_cpu():
+    with MadeUp("t.db") as trace:
+        for step in range(10):
+            trace.kernel("layer", step * 9000, step * 9000 + 5000)
+            trace.collective(step, step * 9000 + 5000, step * 9000 + 9000)
+        trace.kernel("/" + "block/" * 12 + "sort,/block/relu", 90_000, 100_000)
+        trace.db.execute("UPDATE variants SET engine = 'ai_cpu' WHERE id = 11")
+    assert columns(report("t.db")["advice"], "kind", "saving_ns") == [
+        ("communication_not_overlapped", 40_000),
+        ("ai_cpu", 10_000),
+    ]
+    assert "/block/sort  ai_cpu" in aclsim("report", "t.db").stdout
+
+
 def test_findings_host_operators_and_awkward_names():
     result = report(write_awkward_names("t.db"))
     for table, key in [("kernels", "name"), ("ranges", "name"), ("findings", "message")]:

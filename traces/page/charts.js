@@ -74,7 +74,7 @@ function drawMemory(parent, {total_ns: total, peak_memory_bytes: peak, devices},
   if (!total || !peak) return false;
   const unit = 1024 ** Math.floor(Math.log2(peak) / 10), byteStep = unit * roundStep(peak / unit, 5);
   const timeStep = roundStep(total, 6), top = Math.ceil(peak / byteStep) * byteStep;
-  const x = (ns) => PLOT.left + (PLOT.right - PLOT.left) * ns / total;
+  const x = (ns) => PLOT.left + (PLOT.right - PLOT.left) * Math.min(ns / total, 1);
   const y = (bytes) => PLOT.bottom + (PLOT.top - PLOT.bottom) * bytes / top;
   const multiples = (step, end) => Array.from({length: Math.floor(end / step + 1e-9) + 1}, (_, i) => i * step);
   const chart = plot('Simulated time', multiples(timeStep, total).map((ns) => [x(ns), tickLabel(ns, timeStep, total)]),

@@ -22,10 +22,10 @@ function showOverview() {
 function showAdvice() {
   byId('advice').append(...report.advice.map((item) => {
     const kernel = report.kernels[item.kernel_index];
-    const subject = kernel ? element('button', {class: 'link', onclick: () => {
+    const subject = kernel ? element('button', {class: 'link name', title: kernel.name, onclick: () => {
       chooseKernel(kernel);
       byId('kernel-card').scrollIntoView({behavior: 'smooth'});
-    }}, item.kernel ?? '') : item.kernel ?? 'The program';
+    }}, element('bdi', {}, kernel.name)) : item.kernel ?? 'The program';
     return element('li', {}, subject, `: ${item.message} `, element('b', {}, `Saves up to ${format.time(item.saving_ns)}.`));
   }));
   if (report.total_ns && !report.advice.length) byId('advice').before('None: the trace shows no clear flaw.');
@@ -37,7 +37,7 @@ function showAdvice() {
 
 function showPipes(kernel) {
   const facts = [kernel.input_shapes && `Inputs ${kernel.input_shapes} (${kernel.input_types ?? ''}).`,
-    kernel.layer && `Layer ${kernel.layer}.`,
+    kernel.layer && kernel.layer !== kernel.name && `Layer ${kernel.layer}.`,
     kernel.bound && `${format.count(kernel.cycles)} cycles in ${format.count(kernel.blocks)} blocks on ` +
       `${kernel.cores_used} of ${kernel.cores_available} cores, bound by ${kernel.bound}.`];
   const states = [['busy', 'var(--accent)', 'busy_cycles'], ['stalled', 'var(--warm)', 'stall_cycles'],

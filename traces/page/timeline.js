@@ -15,7 +15,8 @@ function hueOf(text) {
 class Timeline {
   // onSelect(place) hears of each selection; describe(place) gives a span's text.
   constructor(data, {onSelect, describe}) {
-    Object.assign(this, {texts: data.texts, total: Math.max(data.report.total_ns, 1), onSelect, describe});
+    Object.assign(this, {texts: data.texts, kernels: data.report.kernels,
+      total: Math.max(data.report.total_ns, 1), onSelect, describe});
     this.lanes = data.lanes.map((columns, index) => new Lane(columns, index));
     this.colours = new Map();
     this.box = byId('timeline');
@@ -226,7 +227,8 @@ class Timeline {
     if (kind >= Kind.stall) return this.theme.grey;
     if (kind === Kind.call && lane.detail[span] !== 0) return this.theme.red;
     if (!this.colours.has(key)) {
-      const own = hueOf(this.texts[lane.name[span]]), family = lane.isCore ? PIPE_HUES[lane.title] : KIND_HUES[kind];
+      const type = kind === Kind.kernel && this.kernels[lane.detail[span]]?.op_type;
+      const own = hueOf(type || this.texts[lane.name[span]]), family = lane.isCore ? PIPE_HUES[lane.title] : KIND_HUES[kind];
       this.colours.set(key, `hsl(${family ? family + own / 12 - 15 : own} ${kind === Kind.call ? 32 : 62}% 68%)`);
     }
     return this.colours.get(key);

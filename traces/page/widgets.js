@@ -103,7 +103,8 @@ class Table {
 
   cell(column, value) {
     if (!column.format) {
-      return element('td', {class: column.style ?? '', title: column.style ? '' : value ?? ''}, value ?? '');
+      return element('td', {class: column.style ?? column.key, title: column.style ? '' : value ?? ''},
+        element('bdi', {}, value ?? ''));
     }
     const cell = element('td', {class: 'number'}, value == null ? '' : column.format(value));
     if (column.bar && value) {

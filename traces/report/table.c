@@ -65,7 +65,8 @@ static int put_cell(byte_buffer *out, const table_column *column, const json_t *
                                         : text_at(row, column->key);
     size_t size = strlen(text);
     bool cut = width_of(text, size) > CELL_WIDTH;
-    if (cut) { /* nested layer names differ at the end */
+    if (cut) { /* a fused kernel is known by its first layer, and layers' names differ at the end */
+        size = text[0] == '/' ? strcspn(text, ",") : size;
         while (width_of(text, size) > CELL_WIDTH - 3 || (*text & 0xc0) == 0x80) {
             size_t step = size > 4 * CELL_WIDTH ? size - 4 * CELL_WIDTH : 1;
             text += step;
