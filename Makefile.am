@@ -1,7 +1,8 @@
 # One make for the whole tree. Each folder's local.mk adds to the variables declared here.
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/isa/include -I$(srcdir)/driver/include \
-	$(SQLITE_CFLAGS) $(JANSSON_CFLAGS) $(PROTOBUF_C_CFLAGS) $(SYSTEMC_CFLAGS) $(CMOCKA_CFLAGS) $(MPFR_CFLAGS)
+	$(SQLITE_CFLAGS) $(JANSSON_CFLAGS) $(PROTOBUF_C_CFLAGS) $(SYSTEMC_CFLAGS) $(CMOCKA_CFLAGS) $(MPFR_CFLAGS) \
+	$(MPI_CFLAGS)
 
 # Contraction would make values depend on the host's CPU.
 common_flags = -Wall -Wextra -Wshadow $(WERROR) $(SANITIZE_FLAGS) -pthread -ffp-contract=off \

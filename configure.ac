@@ -44,6 +44,13 @@ AS_IF([test "x$with_verilator" != xno], [AC_PATH_PROG([VERILATOR], [verilator])
 AC_SUBST([verilator_root])
 AM_CONDITIONAL([WITH_VERILATOR], [test -n "$verilator_root"])
 
+# Only its header is needed: the library is loaded at run time, and only under mpirun.
+AC_ARG_WITH([mpi], [AS_HELP_STRING([--without-mpi], [leave out collectives across hosts])])
+AS_IF([test "x$with_mpi" != xno],
+  [PKG_CHECK_MODULES([MPI], [ompi-c], [AC_DEFINE([HAVE_MPI], [1], [Open MPI's header is there])],
+    [AS_IF([test "x$with_mpi" = xyes], [AC_MSG_ERROR([Open MPI was not found])],
+      [AC_MSG_WARN([collectives across hosts need Open MPI])])])])
+
 # Only `make check` and `make bench` need these.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
 PKG_CHECK_MODULES([MPFR], [mpfr], [], [AC_MSG_WARN([make check needs MPFR])])

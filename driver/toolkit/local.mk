@@ -22,7 +22,7 @@ EXTRA_DIST += $(driver_public_headers) $(python_sources) driver/toolkit/exports.
 	driver/toolkit/set_env.sh
 
 library_names = ascendcl acl_rt acl_op_compiler acl_op_executor acl_mdl acl_cblas acl_dvpp \
-	msprofiler profapi
+	msprofiler profapi hccl hcomm
 toolkit_root = $(DESTDIR)$(toolkitdir)
 
 install-data-local:
@@ -44,7 +44,7 @@ install-data-local:
 uninstall-local:
 	rm -f "$(DESTDIR)$(bindir)/aclsim"
 	cd "$(toolkit_root)" && rm -rf set_env.sh bin/atc bin/npu-smi bin/setenv.bash lib64/stub \
-	    $(library_names:%=lib64/lib%.so) include/acl python opp runtime acllib compiler atc
+	    $(library_names:%=lib64/lib%.so) include/acl include/hccl python opp runtime acllib compiler atc
 	rm -f $(driver_public_headers:driver/%="$(toolkit_root)/%")
 
 # A private installation in the build folder, for the tests and the demo.

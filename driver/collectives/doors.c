@@ -1,0 +1,184 @@
+#include "driver/collectives/doors.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "driver/runtime/thread.h"
+
+#define MAX_TEMPORARY_LENGTH 40 /* a socket's whole path has 107 characters at most */
+#define MAX_ANCESTORS 32
+#define STRANGER_WAIT_MS 2000 /* for a closer relative, before one with another parent will do */
+
+static struct sockaddr_un address_of(const coll_door *door, int rank, pid_t process)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "%s/%d.%d", door->folder, rank, (int)process);
+    return address;
+}
+
+/* Gives 0 or an errno. */
+static int listen_in_folder(const coll_door *door)
+{
+    struct stat folder;
+    struct sockaddr_un address = address_of(door, door->rank, getpid());
+    if ((mkdir(door->folder, 0700) != 0 && errno != EEXIST) || lstat(door->folder, &folder) != 0)
+        return errno;
+    if (!S_ISDIR(folder.st_mode) || folder.st_uid != geteuid() || (folder.st_mode & 077))
+        return EACCES;
+    unlink(address.sun_path);
+    if (bind(door->listener, (struct sockaddr *)&address, sizeof address) != 0 || listen(door->listener, COLL_MAX_RANKS) != 0)
+        return errno;
+    return 0;
+}
+
+aclsim_status coll_door_open(coll_door *door, uint64_t key, bool is_shared, int rank, aclsim_error *error)
+{
+    const char *temporary = getenv("TMPDIR");
+    if (!temporary || *temporary != '/' || strlen(temporary) > MAX_TEMPORARY_LENGTH)
+        temporary = "/tmp";
+    *door = (coll_door){.rank = rank, .is_shared = is_shared, .opened_ms = rt_real_ms()};
+    snprintf(door->folder, sizeof door->folder, "%s/aclsim-%u-%016" PRIx64, temporary, (unsigned)geteuid(), key);
+    door->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    int failure = door->listener < 0 ? errno : listen_in_folder(door);
+    /* A rank that leaves removes the folder if it is empty. */
+    for (int tries = 0; failure == ENOENT && tries < 100; tries++)
+        failure = listen_in_folder(door);
+    if (!failure)
+        return ACLSIM_OK;
+    if (door->listener >= 0)
+        close(door->listener);
+    door->listener = -1;
+    return set_error(error, ACLSIM_IO, "the ranks cannot meet in %s: %s", door->folder, strerror(failure));
+}
+
+/* The next socket of a live process. Those of dead ones are removed. */
+static bool next_door(DIR *folder, long *rank, pid_t *process)
+{
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        char *end;
+        *rank = strtol(entry->d_name, &end, 10);
+        *process = end != entry->d_name && *end == '.' ? (pid_t)strtol(end + 1, NULL, 10) : 0;
+        if (*process > 0 && kill(*process, 0) == 0)
+            return true;
+        if (*process > 0)
+            unlinkat(dirfd(folder), entry->d_name, 0);
+    }
+    return false;
+}
+
+void coll_door_close(coll_door *door)
+{
+    if (door->listener < 0)
+        return;
+    unlink(address_of(door, door->rank, getpid()).sun_path);
+    close(door->listener);
+    door->listener = -1;
+    DIR *folder = opendir(door->folder);
+    long rank;
+    pid_t process;
+    while (folder && next_door(folder, &rank, &process))
+        continue;
+    if (folder)
+        closedir(folder);
+    rmdir(door->folder);
+}
+
+static pid_t parent_of(pid_t process)
+{
+    char path[40], text[512];
+    snprintf(path, sizeof path, "/proc/%d/stat", (int)process);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return 0;
+    ssize_t length = read(file, text, sizeof text - 1);
+    close(file);
+    text[length > 0 ? length : 0] = '\0';
+    const char *after_name = strrchr(text, ')'); /* ") STATE PARENT" */
+    return after_name && strlen(after_name) > 4 ? (pid_t)strtol(after_name + 4, NULL, 10) : 0;
+}
+
+/* How many generations above us the nearest common ancestor is: 1 for a sibling. */
+static int distance_to(pid_t process)
+{
+    pid_t theirs[MAX_ANCESTORS] = {process}, own = getpid();
+    for (int i = 1; i < MAX_ANCESTORS && theirs[i - 1] > 1; i++)
+        theirs[i] = parent_of(theirs[i - 1]);
+    for (int distance = 0; distance < MAX_ANCESTORS && own > 0; distance++, own = parent_of(own)) {
+        for (int i = 0; i < MAX_ANCESTORS; i++) {
+            if (theirs[i] == own)
+                return distance;
+        }
+    }
+    return MAX_ANCESTORS;
+}
+
+typedef struct claim {
+    pid_t process, rival; /* the closest relative with a rank, and another as close */
+    int distance;
+} claim;
+
+/* Two jobs with one rank table share the folder; each rank takes its closest relatives. */
+static void gather_claims(const coll_door *door, claim *claims)
+{
+    DIR *folder = opendir(door->folder);
+    long rank;
+    pid_t process;
+    while (folder && next_door(folder, &rank, &process)) {
+        if (rank < 0 || rank >= door->rank || process == getpid())
+            continue;
+        claim found = {process, 0, door->is_shared ? distance_to(process) : 0};
+        if (!claims[rank].process || found.distance < claims[rank].distance)
+            claims[rank] = found;
+        else if (found.distance == claims[rank].distance)
+            claims[rank].rival = process;
+    }
+    if (folder)
+        closedir(folder);
+}
+
+aclsim_status coll_door_survey(const coll_door *door, pid_t *processes, aclsim_error *error)
+{
+    claim *claims = calloc((size_t)door->rank + 1, sizeof *claims);
+    if (!claims)
+        return out_of_memory(error);
+    gather_claims(door, claims);
+    bool patient = rt_real_ms() - door->opened_ms < STRANGER_WAIT_MS;
+    aclsim_status status = ACLSIM_OK;
+    for (int rank = 0; rank < door->rank; rank++) {
+        const claim *c = &claims[rank];
+        processes[rank] = patient && c->distance > 1 ? 0 : c->process;
+        if (processes[rank] && c->rival)
+            status = set_error(error, ACLSIM_INVALID,
+                               "processes %d and %d are both rank %d; if they belong to two jobs, give each job its own " COLL_JOB_VARIABLE,
+                               (int)c->process, (int)c->rival, rank);
+    }
+    free(claims);
+    return status;
+}
+
+int coll_door_knock(const coll_door *door, int rank, pid_t process)
+{
+    struct sockaddr_un address = address_of(door, rank, process);
+    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (connection < 0 || connect(connection, (struct sockaddr *)&address, sizeof address) == 0)
+        return connection;
+    int failure = errno;
+    close(connection);
+    errno = failure;
+    return -1;
+}
+
+int coll_door_answer(const coll_door *door)
+{
+    return accept4(door->listener, NULL, NULL, SOCK_CLOEXEC);
+}
