@@ -35,6 +35,9 @@ Tick Links::send(const dev_exchange &exchange)
             clock_.to_ns(left) + (far ? values_.network_latency_ns : values_.link_latency_ns);
         done = std::max(done, left);
     }
+    // What comes in is written while it comes, so HBM is charged for it now.
+    for (size_t i = 0; i < exchange.receive_count; i++)
+        done = std::max(done, access(tlm::TLM_WRITE_COMMAND, exchange.receives[i]));
     return done;
 }
 
@@ -43,7 +46,6 @@ Tick Links::receive(const dev_exchange &exchange)
 {
     arrivals_.clear();
     for (size_t i = 0; i < exchange.receive_count; i++) {
-        access(tlm::TLM_WRITE_COMMAND, exchange.receives[i]);
         if (exchange.receives[i].link == DEV_NETWORK)
             arrivals_.push_back(&exchange.receives[i]);
     }

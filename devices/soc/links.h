@@ -19,7 +19,7 @@ public:
     Links(const sc_core::sc_module_name &name, const profile_values &values, Memory &memory,
           uint64_t memory_base);
 
-    // Stamps the exchange's sends, and gives when the last has left.
+    // Stamps the exchange's sends, and gives when the last has left and HBM has done its part.
     Tick send(const dev_exchange &exchange);
 
     // Takes in its receives, which have all arrived, and gives when they are in memory.

@@ -6,3 +6,4 @@ cli_sources += driver/cli/input_shapes.c driver/cli/input_shapes.h
 cli_sources += driver/cli/infer.c driver/cli/infer.h driver/cli/infer_inputs.c driver/cli/infer_watch.c
 cli_sources += driver/cli/atc_gears.c driver/cli/atc_gears.h driver/cli/atc_json.c driver/cli/atc_model.c
 cli_sources += driver/cli/check.c driver/cli/junit.c driver/cli/junit.h
+cli_sources += driver/cli/launch.c

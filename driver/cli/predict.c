@@ -6,6 +6,7 @@
 
 #include "driver/cli/cli.h"
 #include "driver/predict/accuracy.h"
+#include "driver/predict/collective.h"
 #include "driver/predict/measure.h"
 #include "driver/runtime/runtime.h"
 
@@ -45,11 +46,15 @@ static aclsim_status time_row(const session *s, prediction *p, aclsim_error *err
 {
     kernel_row row;
     row_call call;
-    TRY(table_parse_row(&s->table, &row, error));
-    TRY(infer_call(&row, &call, error));
     run_options options = s->options;
     if (!options.soc[0])
         snprintf(options.soc, sizeof options.soc, "%s", table_cell(&s->table, COLUMN_SOC));
+    if (row_is_collective(&s->table)) {
+        p->family = FAMILY_COLLECTIVE;
+        return measure_collective(&options, &s->table, &p->duration_ns, error);
+    }
+    TRY(table_parse_row(&s->table, &row, error));
+    TRY(infer_call(&row, &call, error));
     TRY(measure_call(&options, &call.call, row.rotate, &p->duration_ns, error));
     p->family = call.family;
     return ACLSIM_OK;
@@ -158,7 +163,8 @@ int cli_predict(int argc, char **argv)
             .about =
                 "Times the operator of each row in timing mode, and prints the rows with\n"
                 "simulated_us and note added. It reads the profiler's kernel_details and\n"
-                "op_summary files, or columns op, input_shapes, input_dtypes and output_shapes.",
+                "op_summary files, or columns op, input_shapes, input_dtypes and output_shapes.\n"
+                "A collective has the columns op, ranks and bytes.",
             .flags = flags,
             .min_operands = 1,
             .max_operands = 1,

@@ -3,6 +3,7 @@
 #define DRIVER_CLI_RECORDING_H
 
 #include <limits.h>
+#include <signal.h>
 
 #include "traces/run.h"
 
@@ -30,6 +31,10 @@ void cli_recording_end(const cli_recording *recording, bool mention_timers, run_
  * cannot start, says why and gives the status that a shell would.
  */
 int cli_run_program(char **argv);
+
+/* Its parts: blocks SIGCHLD and the signals to pass on; runs the program in a forked child. */
+void cli_hold_signals(sigset_t *signals, sigset_t *before);
+_Noreturn void cli_become(char **argv, const sigset_t *mask);
 
 /* Before that: checks the options, and gives the program the toolkit's environment. */
 aclsim_status cli_prepare_program(aclsim_error *error);

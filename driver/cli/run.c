@@ -17,7 +17,7 @@
 #define CANNOT_EXECUTE 126
 #define NOT_FOUND 127
 
-static _Noreturn void become(char **argv, const sigset_t *mask)
+_Noreturn void cli_become(char **argv, const sigset_t *mask)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that cannot be passed on */
     sigprocmask(SIG_SETMASK, mask, NULL);
@@ -27,19 +27,24 @@ static _Noreturn void become(char **argv, const sigset_t *mask)
     _exit(cause == ENOENT ? NOT_FOUND : CANNOT_EXECUTE);
 }
 
-int cli_run_program(char **argv)
+void cli_hold_signals(sigset_t *signals, sigset_t *before)
 {
     static const int handled[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-    sigset_t signals, before;
-    sigemptyset(&signals);
+    sigemptyset(signals);
     for (size_t i = 0; i < COUNT_OF(handled); i++)
-        sigaddset(&signals, handled[i]);
+        sigaddset(signals, handled[i]);
     signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &signals, &before);
+    sigprocmask(SIG_BLOCK, signals, before);
+}
+
+int cli_run_program(char **argv)
+{
+    sigset_t signals, before;
+    cli_hold_signals(&signals, &before);
     fflush(NULL);
     pid_t child = fork();
     if (child == 0)
-        become(argv, &before);
+        cli_become(argv, &before);
     if (child < 0)
         cli_fail("cannot run %s: %s", argv[0], strerror(errno));
     int status = W_EXITCODE(CANNOT_EXECUTE, 0);

@@ -18,7 +18,8 @@ typedef struct group {
 coll_span coll_block_span(const coll_blocks *blocks, int first, int count)
 {
     uint64_t begin = (uint64_t)min_i64((int64_t)blocks->count, first * (int64_t)blocks->block);
-    uint64_t end = (uint64_t)min_i64((int64_t)blocks->count, (first + count) * (int64_t)blocks->block);
+    uint64_t end =
+        (uint64_t)min_i64((int64_t)blocks->count, (first + count) * (int64_t)blocks->block);
     return (coll_span){begin, end - begin};
 }
 
@@ -51,14 +52,16 @@ static void send_blocks(const group *g, int to, int first, int count)
 {
     coll_span spans[2];
     for (int i = 0, n = spans_of(g, first, count, spans); i < n; i++)
-        program_send(g->program, g->first + to * g->stride, address_of(g, spans[i]), bytes_of(g, spans[i].count));
+        program_send(g->program, g->first + to * g->stride, address_of(g, spans[i]),
+                     bytes_of(g, spans[i].count));
 }
 
 static void receive_blocks(const group *g, int from, int first, int count)
 {
     coll_span spans[2];
     for (int i = 0, n = spans_of(g, first, count, spans); i < n; i++)
-        program_receive(g->program, g->first + from * g->stride, address_of(g, spans[i]), bytes_of(g, spans[i].count));
+        program_receive(g->program, g->first + from * g->stride, address_of(g, spans[i]),
+                        bytes_of(g, spans[i].count));
 }
 
 /* Ends a step: receives a member's part of these blocks, and combines it with ours. */
@@ -68,7 +71,8 @@ static void absorb_blocks(const group *g, int from, int first, int count)
     int n = spans_of(g, first, count, spans);
     uint64_t landed[] = {g->landing, g->landing + bytes_of(g, spans[0].count)};
     for (int i = 0; i < n; i++)
-        program_receive(g->program, g->first + from * g->stride, landed[i], bytes_of(g, spans[i].count));
+        program_receive(g->program, g->first + from * g->stride, landed[i],
+                        bytes_of(g, spans[i].count));
     program_exchange(g->program);
     for (int i = 0; i < n; i++) {
         uint64_t inputs[] = {landed[i], address_of(g, spans[i])};
@@ -97,10 +101,12 @@ static void mesh_reduce_scatter(const group *g)
     for (int distance = 1; distance < g->size; distance++) {
         int peer = member(g, distance);
         send_blocks(g, peer, peer, 1);
-        program_receive(g->program, g->first + peer * g->stride, g->landing + (uint64_t)peer * pitch, bytes_of(g, own.count));
+        program_receive(g->program, g->first + peer * g->stride,
+                        g->landing + (uint64_t)peer * pitch, bytes_of(g, own.count));
     }
     program_exchange(g->program);
-    coll_reduce_landed(g->program, address_of(g, own), address_of(g, own), g->index, g->size, g->landing, pitch, own.count);
+    coll_reduce_landed(g->program, address_of(g, own), address_of(g, own), g->index, g->size,
+                       g->landing, pitch, own.count);
 }
 
 static void mesh_all_gather(const group *g)
@@ -176,9 +182,12 @@ coll_choice coll_choose(const coll_comm *comm, coll_op op, uint64_t bytes)
     if (!choice.within_server)
         choice.within_server = COLL_MESH;
     if (!choice.between_servers)
-        choice.between_servers = bytes / (uint64_t)comm->size >= RING_FROM_BYTES ? COLL_RING : COLL_HALVING_DOUBLING;
+        choice.between_servers =
+            bytes / (uint64_t)comm->size >= RING_FROM_BYTES ? COLL_RING : COLL_HALVING_DOUBLING;
     if (!choice.whole || choice.whole == COLL_HIERARCHICAL)
-        choice.whole = has_levels ? COLL_HIERARCHICAL : comm->servers == 1 ? choice.within_server : choice.between_servers;
+        choice.whole = has_levels           ? COLL_HIERARCHICAL
+                       : comm->servers == 1 ? choice.within_server
+                                            : choice.between_servers;
     return choice;
 }
 
@@ -212,7 +221,8 @@ static void split_levels(const group *all, group *server, group *across)
     across->blocks.count = share.count;
 }
 
-void coll_reduce_scatter(coll_program *program, coll_choice choice, coll_blocks blocks, uint64_t landing)
+void coll_reduce_scatter(coll_program *program, coll_choice choice, coll_blocks blocks,
+                         uint64_t landing)
 {
     group all = everyone(program, blocks, landing), server, across;
     if (choice.whole != COLL_HIERARCHICAL) {

@@ -20,7 +20,8 @@ int coll_slot(const coll_comm *comm, coll_choice choice, int rank);
 coll_span coll_block_span(const coll_blocks *blocks, int first, int count);
 
 /* Leaves each rank's block reduced. `landing` is scratch memory for `size` whole blocks. */
-void coll_reduce_scatter(coll_program *program, coll_choice choice, coll_blocks blocks, uint64_t landing);
+void coll_reduce_scatter(coll_program *program, coll_choice choice, coll_blocks blocks,
+                         uint64_t landing);
 void coll_all_gather(coll_program *program, coll_choice choice, coll_blocks blocks);
 
 /* Reduces `own` and the other members' parts, which lie `pitch` bytes apart, in order of rank. */

@@ -11,7 +11,8 @@
 
 #define COLL_MAX_RANKS 4096
 
-/* Ranks with a rank table meet only if they have the same value of this. `aclsim launch` sets it. */
+/* Ranks with a rank table meet only if they have the same value of this. `aclsim launch` sets it.
+ */
 #define COLL_JOB_VARIABLE "ACLSIM_JOB_ID"
 
 typedef struct coll_comm coll_comm;
@@ -36,7 +37,13 @@ typedef enum coll_op {
 } coll_op;
 
 /* The first four have HCCL's numbers. */
-typedef enum coll_reduction { COLL_SUM, COLL_PROD, COLL_MAX, COLL_MIN, COLL_NO_REDUCTION } coll_reduction;
+typedef enum coll_reduction {
+    COLL_SUM,
+    COLL_PROD,
+    COLL_MAX,
+    COLL_MIN,
+    COLL_NO_REDUCTION
+} coll_reduction;
 
 typedef enum coll_algorithm {
     COLL_AUTOMATIC,
@@ -57,7 +64,7 @@ typedef struct coll_choice {
 
 typedef struct coll_settings {
     coll_choice choices[COLL_OPS];
-    int64_t buffer_bytes; /* a larger operation runs in rounds */
+    int64_t buffer_bytes;                      /* a larger operation runs in rounds */
     int64_t connect_timeout_s, exec_timeout_s; /* of real time; the second may be 0 for none */
 } coll_settings;
 
@@ -80,6 +87,9 @@ typedef struct coll_rank_table {
 } coll_rank_table;
 
 aclsim_status coll_rank_table_read(const char *path, coll_rank_table *table, aclsim_error *error);
+
+/* Removes the sockets of ranks that were killed while they joined with this table. */
+void coll_clear_away(const char *table_path);
 
 /* What a rank needs to find the others. */
 typedef struct coll_meeting {

@@ -17,9 +17,9 @@ typedef enum coll_reach { COLL_UNMET, COLL_LOCAL, COLL_REMOTE } coll_reach;
 typedef enum coll_presence { COLL_PRESENT, COLL_LEFT, COLL_VANISHED } coll_presence;
 
 typedef struct coll_peer {
-    coll_reach reach;  /* fixed */
-    coll_place place;  /* fixed */
-    int32_t job_rank;  /* fixed: how traces name it */
+    coll_reach reach; /* fixed */
+    coll_place place; /* fixed */
+    int32_t job_rank; /* fixed: how traces name it */
     coll_presence presence;
     coll_mail *hello; /* while joining */
 
@@ -92,9 +92,10 @@ typedef struct coll_node {
     int idle_ticks;
 
     /* Other devices' threads use these, with no lock. */
-    _Atomic uint64_t queued, released; /* the agent may run the device until `released` have ended */
-    _Atomic uint32_t driver;           /* the thread that queued last */
-    atomic_bool host_away;             /* no more work is to be expected for now */
+    _Atomic uint64_t queued,
+        released;            /* the agent may run the device until `released` have ended */
+    _Atomic uint32_t driver; /* the thread that queued last */
+    atomic_bool host_away;   /* no more work is to be expected for now */
     LIST_ENTRY(coll_node) link;
 } coll_node;
 

@@ -22,32 +22,47 @@
 static struct sockaddr_un address_of(const coll_door *door, int rank, pid_t process)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "%s/%d.%d", door->folder, rank, (int)process);
+    snprintf(address.sun_path, sizeof address.sun_path, "%s/%d.%d", door->folder, rank,
+             (int)process);
     return address;
+}
+
+/* Sets errno if it is not. */
+static bool is_private(const coll_door *door)
+{
+    struct stat folder;
+    errno = EACCES;
+    return lstat(door->folder, &folder) == 0 && S_ISDIR(folder.st_mode) &&
+           folder.st_uid == geteuid() && !(folder.st_mode & 077);
 }
 
 /* Gives 0 or an errno. */
 static int listen_in_folder(const coll_door *door)
 {
-    struct stat folder;
     struct sockaddr_un address = address_of(door, door->rank, getpid());
-    if ((mkdir(door->folder, 0700) != 0 && errno != EEXIST) || lstat(door->folder, &folder) != 0)
+    if ((mkdir(door->folder, 0700) != 0 && errno != EEXIST) || !is_private(door))
         return errno;
-    if (!S_ISDIR(folder.st_mode) || folder.st_uid != geteuid() || (folder.st_mode & 077))
-        return EACCES;
     unlink(address.sun_path);
-    if (bind(door->listener, (struct sockaddr *)&address, sizeof address) != 0 || listen(door->listener, COLL_MAX_RANKS) != 0)
+    if (bind(door->listener, (struct sockaddr *)&address, sizeof address) != 0 ||
+        listen(door->listener, COLL_MAX_RANKS) != 0)
         return errno;
     return 0;
 }
 
-aclsim_status coll_door_open(coll_door *door, uint64_t key, bool is_shared, int rank, aclsim_error *error)
+static void name_folder(coll_door *door, uint64_t key)
 {
     const char *temporary = getenv("TMPDIR");
     if (!temporary || *temporary != '/' || strlen(temporary) > MAX_TEMPORARY_LENGTH)
         temporary = "/tmp";
+    snprintf(door->folder, sizeof door->folder, "%s/aclsim-%u-%016" PRIx64, temporary,
+             (unsigned)geteuid(), key);
+}
+
+aclsim_status coll_door_open(coll_door *door, uint64_t key, bool is_shared, int rank,
+                             aclsim_error *error)
+{
     *door = (coll_door){.rank = rank, .is_shared = is_shared, .opened_ms = rt_real_ms()};
-    snprintf(door->folder, sizeof door->folder, "%s/aclsim-%u-%016" PRIx64, temporary, (unsigned)geteuid(), key);
+    name_folder(door, key);
     door->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     int failure = door->listener < 0 ? errno : listen_in_folder(door);
     /* A rank that leaves removes the folder if it is empty. */
@@ -58,7 +73,8 @@ aclsim_status coll_door_open(coll_door *door, uint64_t key, bool is_shared, int 
     if (door->listener >= 0)
         close(door->listener);
     door->listener = -1;
-    return set_error(error, ACLSIM_IO, "the ranks cannot meet in %s: %s", door->folder, strerror(failure));
+    return set_error(error, ACLSIM_IO, "the ranks cannot meet in %s: %s", door->folder,
+                     strerror(failure));
 }
 
 /* The next socket of a live process. Those of dead ones are removed. */
@@ -76,14 +92,9 @@ static bool next_door(DIR *folder, long *rank, pid_t *process)
     return false;
 }
 
-void coll_door_close(coll_door *door)
+static void clear_folder(const coll_door *door)
 {
-    if (door->listener < 0)
-        return;
-    unlink(address_of(door, door->rank, getpid()).sun_path);
-    close(door->listener);
-    door->listener = -1;
-    DIR *folder = opendir(door->folder);
+    DIR *folder = is_private(door) ? opendir(door->folder) : NULL;
     long rank;
     pid_t process;
     while (folder && next_door(folder, &rank, &process))
@@ -91,6 +102,23 @@ void coll_door_close(coll_door *door)
     if (folder)
         closedir(folder);
     rmdir(door->folder);
+}
+
+void coll_door_close(coll_door *door)
+{
+    if (door->listener < 0)
+        return;
+    unlink(address_of(door, door->rank, getpid()).sun_path);
+    close(door->listener);
+    door->listener = -1;
+    clear_folder(door);
+}
+
+void coll_doors_clear(uint64_t key)
+{
+    coll_door door = {0};
+    name_folder(&door, key);
+    clear_folder(&door);
 }
 
 static pid_t parent_of(pid_t process)
@@ -159,7 +187,8 @@ aclsim_status coll_door_survey(const coll_door *door, pid_t *processes, aclsim_e
         processes[rank] = patient && c->distance > 1 ? 0 : c->process;
         if (processes[rank] && c->rival)
             status = set_error(error, ACLSIM_INVALID,
-                               "processes %d and %d are both rank %d; if they belong to two jobs, give each job its own " COLL_JOB_VARIABLE,
+                               "processes %d and %d are both rank %d; if they belong to two jobs, "
+                               "give each job its own " COLL_JOB_VARIABLE,
                                (int)c->process, (int)c->rival, rank);
     }
     free(claims);

@@ -16,8 +16,10 @@ typedef struct coll_door {
     int64_t opened_ms;
 } coll_door;
 
-aclsim_status coll_door_open(coll_door *door, uint64_t key, bool is_shared, int rank, aclsim_error *error);
+aclsim_status coll_door_open(coll_door *door, uint64_t key, bool is_shared, int rank,
+                             aclsim_error *error);
 void coll_door_close(coll_door *door); /* also clears away the sockets of dead processes */
+void coll_doors_clear(uint64_t key);   /* only that */
 
 /* Gives the process of each lower rank that is in another process; 0 where it is not yet known. */
 aclsim_status coll_door_survey(const coll_door *door, pid_t *processes, aclsim_error *error);

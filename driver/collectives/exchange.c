@@ -14,8 +14,10 @@ static bool post(const coll_exchange *exchange)
     for (size_t i = 0; posted && i < exchange->work->send_count; i++) {
         const dev_message *message = &exchange->messages[i];
         const coll_address *to = &exchange->addresses[i];
-        if (i == 0 || message->address != message[-1].address || message->bytes != message[-1].bytes) {
-            const void *data = message->bytes ? dev_data(hardware, message->address, message->bytes) : NULL;
+        if (i == 0 || message->address != message[-1].address ||
+            message->bytes != message[-1].bytes) {
+            const void *data =
+                message->bytes ? dev_data(hardware, message->address, message->bytes) : NULL;
             coll_payload_release(payload);
             payload = data ? coll_payload_of(data, message->bytes) : NULL;
             posted = payload || !data;
@@ -58,7 +60,8 @@ void coll_exchange_close(coll_exchange *exchange)
         LIST_REMOVE(exchange, link);
 }
 
-static void fail_pair(coll_comm *comm, const coll_address *own, uint64_t bytes, const coll_frame *frame)
+static void fail_pair(coll_comm *comm, const coll_address *own, uint64_t bytes,
+                      const coll_frame *frame)
 {
     byte_buffer text = {0};
     bool collective = own->channel == CHANNEL_COLLECTIVE;
@@ -76,7 +79,8 @@ static void fail_pair(coll_comm *comm, const coll_address *own, uint64_t bytes, 
 }
 
 /* A message of another collective is left alone: the referee tells of it, with all ranks' calls. */
-static bool agrees(coll_comm *comm, const coll_address *own, uint64_t bytes, const coll_frame *frame)
+static bool agrees(coll_comm *comm, const coll_address *own, uint64_t bytes,
+                   const coll_frame *frame)
 {
     const coll_signature *theirs = &frame->signature;
     if (own->channel == CHANNEL_COLLECTIVE && memcmp(theirs, &own->signature, sizeof *theirs) != 0)
@@ -96,7 +100,8 @@ static int64_t arrival_ns(const coll_exchange *exchange, const coll_frame *frame
 {
     if (frame->channel == CHANNEL_DATA)
         return max_i64(frame->time_ns, exchange->start_ns + exchange->work->setup_ns +
-                                           coll_delay_to(exchange->comm, frame->from) + frame->busy_ns);
+                                           coll_delay_to(exchange->comm, frame->from) +
+                                           frame->busy_ns);
     for (size_t i = 0; frame->channel == CHANNEL_READY && i < exchange->work->send_count; i++) {
         const coll_address *to = &exchange->addresses[i];
         if (to->channel == CHANNEL_DATA && to->peer == frame->from && to->number == frame->number)
@@ -110,7 +115,8 @@ static void match_receive(coll_exchange *exchange, dev_message *message, const c
     coll_comm *comm = exchange->comm;
     coll_peer *peer = &comm->peers[from->peer];
     coll_mail *mail = TAILQ_FIRST(&peer->early);
-    while (mail && (mail->frame.channel != (int32_t)from->channel || mail->frame.number != from->number))
+    while (mail &&
+           (mail->frame.channel != (int32_t)from->channel || mail->frame.number != from->number))
         mail = TAILQ_NEXT(mail, link);
     if (!mail || !agrees(comm, from, message->bytes, &mail->frame)) {
         message->arrival_ns = peer->promised_ns;

@@ -26,7 +26,11 @@ void coll_describe(const coll_signature *call, byte_buffer *text)
     if ((unsigned)call->reduction < COUNT_OF(reductions))
         buffer_printf(text, ", %s", reductions[call->reduction]);
     if (call->root >= 0)
-        buffer_printf(text, ", %s %d", call->op == COLL_SEND ? "to rank" : call->op == COLL_RECV ? "from rank" : "root", call->root);
+        buffer_printf(text, ", %s %d",
+                      call->op == COLL_SEND   ? "to rank"
+                      : call->op == COLL_RECV ? "from rank"
+                                              : "root",
+                      call->root);
     buffer_printf(text, ")");
 }
 
@@ -62,15 +66,19 @@ void coll_fail(coll_comm *comm, coll_failure failure, const char *format, ...)
 void coll_fail_for_absence(coll_comm *comm, int peer)
 {
     if (comm->peers[peer].presence == COLL_LEFT)
-        coll_fail(comm, COLL_PEER_LOST, "rank %d has destroyed its communicator, and rank %d still waits for it", peer, comm->rank);
+        coll_fail(comm, COLL_PEER_LOST,
+                  "rank %d has destroyed its communicator, and rank %d still waits for it", peer,
+                  comm->rank);
     else
-        coll_fail(comm, COLL_PEER_LOST, "rank %d is gone: its process has ended or was killed", peer);
+        coll_fail(comm, COLL_PEER_LOST, "rank %d is gone: its process has ended or was killed",
+                  peer);
 }
 
 aclsim_status coll_check_works(const coll_comm *comm, aclsim_error *error)
 {
     if (comm->failure)
-        return rt_fail_as(error, ACLSIM_DEVICE_FAULT, (int)comm->failure, "%s", comm->cause.message);
+        return rt_fail_as(error, ACLSIM_DEVICE_FAULT, (int)comm->failure, "%s",
+                          comm->cause.message);
     return ACLSIM_OK;
 }
 
@@ -110,14 +118,16 @@ void coll_check_timeouts(coll_node *node)
         const coll_address *awaited = coll_first_missing(e);
         if (awaited->channel != CHANNEL_COLLECTIVE || !coll_referee_describe(comm, &text))
             describe_wait(comm, awaited, &text);
-        coll_fail(comm, COLL_TIMED_OUT, "a peer did not answer within HCCL_EXEC_TIMEOUT, %" PRId64 " s:%s", limit_s,
+        coll_fail(comm, COLL_TIMED_OUT,
+                  "a peer did not answer within HCCL_EXEC_TIMEOUT, %" PRId64 " s:%s", limit_s,
                   text.failed ? "" : text.data);
         buffer_free(&text);
     }
 }
 
 /* The probe says how many messages we have had, so that one on its way is not taken for a wait. */
-static void pass_probe(const coll_exchange *exchange, uint64_t token, int64_t hops, const char *story)
+static void pass_probe(const coll_exchange *exchange, uint64_t token, int64_t hops,
+                       const char *story)
 {
     coll_comm *comm = exchange->comm;
     const coll_address *awaited = coll_first_missing(exchange);
@@ -126,7 +136,10 @@ static void pass_probe(const coll_exchange *exchange, uint64_t token, int64_t ho
     if (text.size < sizeof comm->cause.message)
         describe_wait(comm, awaited, &text);
     coll_payload *payload = text.failed ? NULL : coll_payload_of(text.data, text.size);
-    coll_frame frame = {.kind = FRAME_PROBE, .token = token, .busy_ns = hops, .number = comm->peers[awaited->peer].received};
+    coll_frame frame = {.kind = FRAME_PROBE,
+                        .token = token,
+                        .busy_ns = hops,
+                        .number = comm->peers[awaited->peer].received};
     if (payload)
         coll_send(comm, awaited->peer, frame, payload);
     coll_payload_release(payload);
@@ -142,12 +155,14 @@ void coll_chase_deadlocks(coll_node *node, bool stuck)
     coll_exchange *only = LIST_FIRST(&node->open);
     stuck = stuck && only && !LIST_NEXT(only, link) && only->missing && !only->comm->failure &&
             dev_look_ahead(node->device->hardware).next_work_ns == DEV_NO_DEADLINE;
-    for (coll_mail *mail = TAILQ_FIRST(&node->probes); stuck && mail; mail = TAILQ_NEXT(mail, link)) {
+    for (coll_mail *mail = TAILQ_FIRST(&node->probes); stuck && mail;
+         mail = TAILQ_NEXT(mail, link)) {
         const coll_frame *probe = &mail->frame;
         if (!mail->payload || probe->number != mail->comm->peers[probe->from].sent)
             continue;
         if (probe->token == only->token)
-            coll_fail(only->comm, COLL_MISMATCH, "deadlock: the ranks' calls are in different orders:%s", mail->payload->data);
+            coll_fail(only->comm, COLL_MISMATCH,
+                      "deadlock: the ranks' calls are in different orders:%s", mail->payload->data);
         else if (probe->busy_ns < MAX_PROBE_HOPS)
             pass_probe(only, probe->token, probe->busy_ns + 1, mail->payload->data);
     }

@@ -6,11 +6,13 @@
 #include <unistd.h>
 
 #include "driver/collectives/comm.h"
+#include "driver/collectives/doors.h"
 #include "driver/runtime/device.h"
 #include "driver/runtime/wait.h"
 #include "isa/base/shape.h"
 
 #define LONGEST_NAP_MS 50
+#define CLEARED_USES 64
 #define SETUP_NS 1000000 /* all ranks leave at the next multiple, however they were started */
 
 typedef struct hello {
@@ -39,6 +41,22 @@ static uint64_t count_use(uint64_t key, int rank, int more)
     uint64_t count = at < use_total ? uses[at].uses += (uint64_t)more : 0;
     pthread_mutex_unlock(&uses_lock);
     return count;
+}
+
+static uint64_t key_of_use(uint64_t key, uint64_t use)
+{
+    uint64_t parts[] = {key, use};
+    return hash_bytes(parts, sizeof parts, COLL_FRAME_VERSION);
+}
+
+void coll_clear_away(const char *table_path)
+{
+    coll_rank_table table;
+    if (coll_rank_table_read(table_path, &table, NULL) != ACLSIM_OK)
+        return;
+    for (uint64_t use = 0; use < CLEARED_USES; use++)
+        coll_doors_clear(key_of_use(table.key, use));
+    free(table.places);
 }
 
 uint64_t coll_new_key(void)
@@ -77,15 +95,16 @@ static aclsim_status new_comm(rt_device *device, const coll_meeting *meeting, in
                               coll_comm **result, aclsim_error *error)
 {
     if (meeting->size < 1 || meeting->size > COLL_MAX_RANKS)
-        return set_error(error, ACLSIM_INVALID, "a communicator has 1 to %d ranks, not %d", COLL_MAX_RANKS, meeting->size);
+        return set_error(error, ACLSIM_INVALID, "a communicator has 1 to %d ranks, not %d",
+                         COLL_MAX_RANKS, meeting->size);
     if (rank < 0 || rank >= meeting->size)
-        return set_error(error, ACLSIM_INVALID, "there is no rank %d among %d", rank, meeting->size);
+        return set_error(error, ACLSIM_INVALID, "there is no rank %d among %d", rank,
+                         meeting->size);
     coll_comm *comm = calloc(1, sizeof *comm + (size_t)meeting->size * sizeof(coll_peer));
     if (!comm)
         return out_of_memory(error);
-    uint64_t key[] = {meeting->key, count_use(meeting->key, rank, 0)};
     comm->device = device;
-    comm->key = hash_bytes(key, sizeof key, COLL_FRAME_VERSION);
+    comm->key = key_of_use(meeting->key, count_use(meeting->key, rank, 0));
     comm->rank = rank;
     comm->size = meeting->size;
     comm->settings = meeting->settings;
@@ -150,7 +169,8 @@ static aclsim_status give_up(coll_comm *comm, bool (*test)(const coll_peer *), a
         if (!test(&comm->peers[rank]) && count++ < 64)
             buffer_printf(&ranks, "%s%d", count > 1 ? ", " : "", rank);
     }
-    coll_fail(comm, COLL_TIMED_OUT, "rank%s %s%s did not join within HCCL_CONNECT_TIMEOUT, %" PRId64 " s",
+    coll_fail(comm, COLL_TIMED_OUT,
+              "rank%s %s%s did not join within HCCL_CONNECT_TIMEOUT, %" PRId64 " s",
               count > 1 ? "s" : "", ranks.failed ? "?" : ranks.data, count > 64 ? " and more" : "",
               comm->settings.connect_timeout_s);
     buffer_free(&ranks);
@@ -182,7 +202,8 @@ static hello own_hello(const coll_comm *comm)
     int64_t chip[] = {device->chip->server_devices, device->options.mode};
     hello own;
     memset(&own, 0, sizeof own);
-    own.settings_hash = hash_bytes(settings->choices, sizeof settings->choices, (uint64_t)settings->buffer_bytes);
+    own.settings_hash =
+        hash_bytes(settings->choices, sizeof settings->choices, (uint64_t)settings->buffer_bytes);
     own.chip_hash = hash_bytes(chip, sizeof chip, 0);
     own.size = comm->size;
     own.process_rank = process_rank();
@@ -193,7 +214,8 @@ static hello own_hello(const coll_comm *comm)
 static aclsim_status greet(coll_comm *comm, aclsim_error *error)
 {
     hello own = own_hello(comm);
-    coll_frame frame = {.kind = FRAME_HELLO, .time_ns = max_i64(rt_now_ns(), dev_now(comm->device->hardware))};
+    coll_frame frame = {.kind = FRAME_HELLO,
+                        .time_ns = max_i64(rt_now_ns(), dev_now(comm->device->hardware))};
     coll_payload *payload = coll_payload_of(&own, sizeof own);
     bool sent = payload != NULL;
     for (int rank = 0; sent && rank < comm->size; rank++)
@@ -252,24 +274,30 @@ static void draw_map(coll_comm *comm, const coll_place *places)
         const hello *h = hello_of(comm, rank);
         coll_peer *peer = &comm->peers[rank];
         peer->job_rank = has_processes ? h->process_rank : has_devices ? h->device : rank;
-        peer->place = places ? places[rank] : (coll_place){peer->job_rank / per_server, peer->job_rank % per_server};
+        peer->place = places
+                          ? places[rank]
+                          : (coll_place){peer->job_rank / per_server, peer->job_rank % per_server};
     }
     comm->servers = count_equal_servers(comm);
 }
 
-static aclsim_status agree(coll_comm *comm, const coll_place *places, int64_t *start_ns, aclsim_error *error)
+static aclsim_status agree(coll_comm *comm, const coll_place *places, int64_t *start_ns,
+                           aclsim_error *error)
 {
     const hello *first = hello_of(comm, 0);
     for (int rank = 0; rank < comm->size; rank++) {
         const hello *h = hello_of(comm, rank);
-        const char *difference = h->size != first->size ? "the number of ranks"
-                                 : h->chip_hash != first->chip_hash ? "the simulator's mode or profile"
-                                 : h->settings_hash != first->settings_hash ? "HCCL_ALGO or HCCL_BUFFSIZE" : NULL;
+        const char *difference =
+            h->size != first->size                     ? "the number of ranks"
+            : h->chip_hash != first->chip_hash         ? "the simulator's mode or profile"
+            : h->settings_hash != first->settings_hash ? "HCCL_ALGO or HCCL_BUFFSIZE"
+                                                       : NULL;
         if (difference) {
             coll_fail(comm, COLL_MISMATCH, "ranks 0 and %d disagree on %s", rank, difference);
             return coll_check_works(comm, error);
         }
-        *start_ns = max_i64(*start_ns, round_up(comm->peers[rank].hello->frame.time_ns + 1, SETUP_NS));
+        *start_ns =
+            max_i64(*start_ns, round_up(comm->peers[rank].hello->frame.time_ns + 1, SETUP_NS));
     }
     draw_map(comm, places);
     for (int rank = 0; rank < comm->size; rank++) {
@@ -304,8 +332,8 @@ static aclsim_status join(coll_comm *comm, const coll_meeting *meeting, aclsim_e
     return ACLSIM_OK;
 }
 
-aclsim_status coll_join(rt_device *device, const coll_meeting *meeting, int rank, coll_comm **result,
-                        aclsim_error *error)
+aclsim_status coll_join(rt_device *device, const coll_meeting *meeting, int rank,
+                        coll_comm **result, aclsim_error *error)
 {
     coll_comm *comm = NULL;
     aclsim_error cause = {0};
@@ -345,7 +373,8 @@ aclsim_status coll_join_all(rt_device *const *devices, const coll_meeting *meeti
             rt_lock(devices[rank]);
             status = look_around(comms[rank], error);
             if (status == ACLSIM_OK)
-                status = pass == 0 ? greet(comms[rank], error) : agree(comms[rank], meeting->places, &start_ns, error);
+                status = pass == 0 ? greet(comms[rank], error)
+                                   : agree(comms[rank], meeting->places, &start_ns, error);
             rt_unlock(devices[rank]);
         }
     }

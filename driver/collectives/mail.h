@@ -13,18 +13,19 @@
 #define COLL_FRAME_VERSION 1 /* part of every key, so that other layouts never meet */
 
 typedef enum coll_frame_kind {
-    FRAME_HELLO,    /* a rank has met all the others; join.c has its payload */
-    FRAME_MESSAGE,  /* a simulated message */
-    FRAME_CALL,     /* to rank 0: the signature of a collective, as it is queued */
-    FRAME_REQUEST,  /* for a promise later than `time_ns` */
-    FRAME_PROMISE,  /* no further message will arrive before `time_ns` */
-    FRAME_PROBE,    /* follows who waits for whom */
-    FRAME_FAILURE,  /* `number` is a coll_failure, and the payload its text */
-    FRAME_GOODBYE,  /* the rank has destroyed its communicator */
-    FRAME_VANISHED  /* from the transport: its process has ended */
+    FRAME_HELLO,   /* a rank has met all the others; join.c has its payload */
+    FRAME_MESSAGE, /* a simulated message */
+    FRAME_CALL,    /* to rank 0: the signature of a collective, as it is queued */
+    FRAME_REQUEST, /* for a promise later than `time_ns` */
+    FRAME_PROMISE, /* no further message will arrive before `time_ns` */
+    FRAME_PROBE,   /* follows who waits for whom */
+    FRAME_FAILURE, /* `number` is a coll_failure, and the payload its text */
+    FRAME_GOODBYE, /* the rank has destroyed its communicator */
+    FRAME_VANISHED /* from the transport: its process has ended */
 } coll_frame_kind;
 
-/* Messages are numbered for each pair of ranks and channel, in the order in which they are queued. */
+/* Messages are numbered for each pair of ranks and channel, in the order in which they are queued.
+ */
 typedef enum coll_channel {
     CHANNEL_COLLECTIVE,
     CHANNEL_DATA,  /* of a send */

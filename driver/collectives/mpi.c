@@ -27,8 +27,10 @@
 #define LAST_NAPS 2000
 
 #define FUNCTIONS(X)                                                                               \
-    X(Initialized) X(Init_thread) X(Query_thread) X(Finalized) X(Finalize) X(Comm_rank)            \
-    X(Comm_size) X(Isend) X(Test) X(Iprobe) X(Recv) X(Request_free) X(Comm_create_keyval) X(Comm_set_attr)
+    X(Initialized)                                                                                 \
+    X(Init_thread)                                                                                 \
+    X(Query_thread) X(Finalized) X(Finalize) X(Comm_rank) X(Comm_size) X(Isend) X(Test) X(Iprobe)  \
+        X(Recv) X(Request_free) X(Comm_create_keyval) X(Comm_set_attr)
 
 static struct {
 #define FIELD(name) __typeof__(MPI_##name) *name; // NOLINT(bugprone-macro-parentheses)
@@ -97,7 +99,9 @@ static bool wrap(parcels *list, int process, coll_payload *payload)
         parcel *p = malloc(sizeof *p);
         if (!p)
             return false;
-        *p = (parcel){.process = process, .payload = coll_payload_retain(payload), .offset = offset,
+        *p = (parcel){.process = process,
+                      .payload = coll_payload_retain(payload),
+                      .offset = offset,
                       .bytes = (size_t)min_i64(PIECE_BYTES, (int64_t)(payload->bytes - offset))};
         TAILQ_INSERT_TAIL(list, p, link);
     }
@@ -108,7 +112,8 @@ static bool post(int process, const coll_frame *frame, coll_payload *payload)
 {
     parcels list = TAILQ_HEAD_INITIALIZER(list);
     coll_payload *header = coll_payload_of(frame, sizeof *frame);
-    bool whole = header && wrap(&list, process, header) && (!payload || wrap(&list, process, payload));
+    bool whole =
+        header && wrap(&list, process, header) && (!payload || wrap(&list, process, payload));
     coll_payload_release(header);
     pthread_mutex_lock(&lock);
     if (whole && running)
@@ -158,7 +163,8 @@ static void receive_frame(int process)
     /* With no room for it, MPI finds the message too long and ends the job, saying so. */
     for (size_t offset = 0; offset < frame.payload_bytes; offset += PIECE_BYTES)
         mpi.Recv(payload ? payload->data + offset : NULL,
-                 payload ? (int)min_i64(PIECE_BYTES, (int64_t)(payload->bytes - offset)) : 0, mpi.byte, process, TAG, mpi.world, MPI_STATUS_IGNORE);
+                 payload ? (int)min_i64(PIECE_BYTES, (int64_t)(payload->bytes - offset)) : 0,
+                 mpi.byte, process, TAG, mpi.world, MPI_STATUS_IGNORE);
     if (frame.kind == FRAME_ANNOUNCEMENT)
         note_resident(&frame, process);
     else if (frame.kind == FRAME_FAREWELL)
@@ -178,7 +184,8 @@ static bool do_rounds(parcels *under_way, bool *goes_on)
     pthread_mutex_unlock(&lock);
     bool moved = !TAILQ_EMPTY(&fresh);
     for (parcel *p = TAILQ_FIRST(&fresh); p; p = TAILQ_NEXT(p, link))
-        mpi.Isend(p->payload->data + p->offset, (int)p->bytes, mpi.byte, p->process, TAG, mpi.world, &p->request);
+        mpi.Isend(p->payload->data + p->offset, (int)p->bytes, mpi.byte, p->process, TAG, mpi.world,
+                  &p->request);
     TAILQ_CONCAT(under_way, &fresh, link);
     for (parcel *p = TAILQ_FIRST(under_way), *next; p; p = next) {
         int done = 0;
@@ -205,7 +212,9 @@ static void *carry(void *unused)
     bool goes_on = true;
     for (int idle = 0; goes_on || (!TAILQ_EMPTY(&under_way) && idle < BUSY_POLLS + LAST_NAPS);) {
         uint64_t rings = rt_bell_rings(&bell);
-        idle = do_rounds(&under_way, &goes_on) ? 0 : (int)min_i64(idle + 1, goes_on ? BUSY_POLLS : INT32_MAX);
+        idle = do_rounds(&under_way, &goes_on)
+                   ? 0
+                   : (int)min_i64(idle + 1, goes_on ? BUSY_POLLS : INT32_MAX);
         if (idle >= BUSY_POLLS)
             rt_bell_wait(&bell, rings, rt_real_ms() + NAP_MS);
     }
@@ -275,7 +284,9 @@ static aclsim_status start_mpi(aclsim_error *error)
     }
     mpi.Query_thread(&level);
     if (level < MPI_THREAD_MULTIPLE)
-        return set_error(error, ACLSIM_UNSUPPORTED, "MPI was started without MPI_THREAD_MULTIPLE; ask for it, or set OMPI_MPI_THREAD_LEVEL=3");
+        return set_error(error, ACLSIM_UNSUPPORTED,
+                         "MPI was started without MPI_THREAD_MULTIPLE; ask for it, or set "
+                         "OMPI_MPI_THREAD_LEVEL=3");
     mpi.Comm_rank(mpi.world, &mpi.rank);
     mpi.Comm_size(mpi.world, &mpi.size);
     rt_bell_init(&bell);
@@ -307,7 +318,8 @@ static aclsim_status open_wire(coll_comm *comm, bool key_is_shared, aclsim_error
     pthread_mutex_lock(&lock);
     LIST_INSERT_HEAD(&wires, w, link);
     pthread_mutex_unlock(&lock);
-    if (!post_to_all((coll_frame){.kind = FRAME_ANNOUNCEMENT, .key = comm->key, .from = comm->rank}))
+    if (!post_to_all(
+            (coll_frame){.kind = FRAME_ANNOUNCEMENT, .key = comm->key, .from = comm->rank}))
         return out_of_memory(error);
     return ACLSIM_OK;
 }

@@ -17,7 +17,8 @@
 
 static coll_span slice(uint64_t total, uint64_t offset, uint64_t most)
 {
-    return (coll_span){offset, offset < total ? (uint64_t)min_i64((int64_t)(total - offset), (int64_t)most) : 0};
+    return (coll_span){
+        offset, offset < total ? (uint64_t)min_i64((int64_t)(total - offset), (int64_t)most) : 0};
 }
 
 static uint64_t bytes_of(const coll_work *w, uint64_t elements)
@@ -89,12 +90,14 @@ static void reduce_directly(coll_work *w, const coll_span *parts, uint64_t longe
 {
     const coll_call *call = w->call;
     coll_span whole = {0, call->count};
-    FOR_EACH_ROUND(round, longest, w->block) {
+    FOR_EACH_ROUND(round, longest, w->block)
+    {
         coll_span own = slice(call->count, round.offset, w->block);
         for (int distance = 1; distance < w->size; distance++) {
             int peer = peer_at(w, distance);
             coll_span part = parts ? parts[peer] : whole;
-            send_to(w, peer, at(w, call->send, part.offset), slice(part.count, round.offset, w->block));
+            send_to(w, peer, at(w, call->send, part.offset),
+                    slice(part.count, round.offset, w->block));
             receive_from(w, peer, w->landing, (coll_span){(uint64_t)peer * w->block, own.count});
         }
         program_exchange(&w->program);
@@ -116,11 +119,13 @@ static coll_blocks reduce_shares(coll_work *w, coll_span round)
 static void all_reduce(coll_work *w)
 {
     const coll_call *call = w->call;
-    if (w->choice.whole == COLL_MESH && bytes_of(w, call->count) <= ONE_STEP_BYTES && call->count <= w->block) {
+    if (w->choice.whole == COLL_MESH && bytes_of(w, call->count) <= ONE_STEP_BYTES &&
+        call->count <= w->block) {
         reduce_directly(w, NULL, call->count);
         return;
     }
-    FOR_EACH_ROUND(round, call->count, w->block * (uint64_t)w->size) {
+    FOR_EACH_ROUND(round, call->count, w->block * (uint64_t)w->size)
+    {
         coll_blocks blocks = reduce_shares(w, round);
         coll_span own = share_of(w, &blocks, w->rank);
         blocks.address = at(w, call->receive, round.offset);
@@ -132,7 +137,8 @@ static void all_reduce(coll_work *w)
 static void reduce(coll_work *w)
 {
     const coll_call *call = w->call;
-    FOR_EACH_ROUND(round, call->count, w->block * (uint64_t)w->size) {
+    FOR_EACH_ROUND(round, call->count, w->block * (uint64_t)w->size)
+    {
         coll_blocks blocks = reduce_shares(w, round);
         coll_span own = share_of(w, &blocks, w->rank);
         uint64_t result = at(w, call->receive, round.offset);
@@ -141,7 +147,8 @@ static void reduce(coll_work *w)
         else
             copy(w, at(w, result, own.offset), at(w, w->staging, own.offset), own.count);
         for (int distance = 1; w->rank == call->root && distance < w->size; distance++)
-            receive_from(w, peer_at(w, distance), result, share_of(w, &blocks, peer_at(w, distance)));
+            receive_from(w, peer_at(w, distance), result,
+                         share_of(w, &blocks, peer_at(w, distance)));
         program_exchange(&w->program);
     }
 }
@@ -149,7 +156,8 @@ static void reduce(coll_work *w)
 static void broadcast(coll_work *w)
 {
     const coll_call *call = w->call;
-    FOR_EACH_ROUND(round, call->count, w->block * (uint64_t)w->size) {
+    FOR_EACH_ROUND(round, call->count, w->block * (uint64_t)w->size)
+    {
         uint64_t data = at(w, call->send, round.offset);
         coll_blocks blocks = cut(w, w->staging, round.count);
         if (w->rank == call->root)
@@ -157,7 +165,8 @@ static void broadcast(coll_work *w)
         else
             receive_from(w, call->root, w->staging, share_of(w, &blocks, w->rank));
         for (int distance = 1; w->rank == call->root && distance < w->size; distance++)
-            send_to(w, peer_at(w, distance), w->staging, share_of(w, &blocks, peer_at(w, distance)));
+            send_to(w, peer_at(w, distance), w->staging,
+                    share_of(w, &blocks, peer_at(w, distance)));
         program_exchange(&w->program);
         coll_all_gather(&w->program, w->choice, blocks);
         if (w->rank != call->root)
@@ -167,9 +176,11 @@ static void broadcast(coll_work *w)
 
 static void all_gather(coll_work *w)
 {
-    FOR_EACH_ROUND(round, w->call->count, w->block) {
+    FOR_EACH_ROUND(round, w->call->count, w->block)
+    {
         coll_blocks blocks = cut(w, w->staging, round.count * (uint64_t)w->size);
-        copy(w, at(w, w->staging, share_of(w, &blocks, w->rank).offset), at(w, w->call->send, round.offset), round.count);
+        copy(w, at(w, w->staging, share_of(w, &blocks, w->rank).offset),
+             at(w, w->call->send, round.offset), round.count);
         coll_all_gather(&w->program, w->choice, blocks);
         copy_blocks(w, false, w->call->receive, round);
     }
@@ -177,25 +188,30 @@ static void all_gather(coll_work *w)
 
 static void reduce_scatter(coll_work *w)
 {
-    FOR_EACH_ROUND(round, w->call->count, w->block) {
+    FOR_EACH_ROUND(round, w->call->count, w->block)
+    {
         coll_blocks blocks = cut(w, w->staging, round.count * (uint64_t)w->size);
         copy_blocks(w, true, w->call->send, round);
         coll_reduce_scatter(&w->program, w->choice, blocks, w->landing);
-        copy(w, at(w, w->call->receive, round.offset), at(w, w->staging, share_of(w, &blocks, w->rank).offset), round.count);
+        copy(w, at(w, w->call->receive, round.offset),
+             at(w, w->staging, share_of(w, &blocks, w->rank).offset), round.count);
     }
 }
 
 static void scatter(coll_work *w)
 {
     const coll_call *call = w->call;
-    FOR_EACH_ROUND(round, call->count, w->block) {
+    FOR_EACH_ROUND(round, call->count, w->block)
+    {
         barrier(w);
         if (w->rank != call->root)
             receive_from(w, call->root, call->receive, round);
         else
-            copy(w, at(w, call->receive, round.offset), at(w, call->send, (uint64_t)w->rank * call->count + round.offset), round.count);
+            copy(w, at(w, call->receive, round.offset),
+                 at(w, call->send, (uint64_t)w->rank * call->count + round.offset), round.count);
         for (int distance = 1; w->rank == call->root && distance < w->size; distance++)
-            send_to(w, peer_at(w, distance), at(w, call->send, (uint64_t)peer_at(w, distance) * call->count), round);
+            send_to(w, peer_at(w, distance),
+                    at(w, call->send, (uint64_t)peer_at(w, distance) * call->count), round);
         program_exchange(&w->program);
     }
 }
@@ -207,7 +223,8 @@ static coll_span part_for(const coll_work *w, bool sends, int rank)
     const coll_span *spans = sends ? call->send_spans : call->receive_spans;
     if (spans)
         return spans[rank];
-    return (coll_span){call->op == COLL_ALL_GATHER_V ? 0 : (uint64_t)rank * call->count, call->count};
+    return (coll_span){call->op == COLL_ALL_GATHER_V ? 0 : (uint64_t)rank * call->count,
+                       call->count};
 }
 
 static uint64_t longest_part(const coll_work *w)
@@ -227,7 +244,8 @@ static void reduce_scatter_v(coll_work *w)
 
 /*
  * Ranks may differ in their number of rounds, so two exchange only the rounds that their parts
- * have, and an empty message that ends a part. A rank that expects more than it gets thus learns of it.
+ * have, and an empty message that ends a part. A rank that expects more than it gets thus learns of
+ * it.
  */
 static void all_to_all(coll_work *w)
 {
@@ -238,7 +256,8 @@ static void all_to_all(coll_work *w)
             coll_span out = part_for(w, true, to), in = part_for(w, false, from);
             coll_span staged = {(uint64_t)to * w->block, slice(out.count, offset, w->block).count};
             coll_span landed = {(uint64_t)from * w->block, slice(in.count, offset, w->block).count};
-            copy(w, at(w, distance ? w->staging : w->landing, staged.offset), at(w, call->send, out.offset + offset), staged.count);
+            copy(w, at(w, distance ? w->staging : w->landing, staged.offset),
+                 at(w, call->send, out.offset + offset), staged.count);
             if (distance && offset <= out.count)
                 send_to(w, to, w->staging, staged);
             if (distance && offset <= in.count)
@@ -247,7 +266,9 @@ static void all_to_all(coll_work *w)
         program_exchange(&w->program);
         for (int from = 0; from < w->size; from++) {
             coll_span in = part_for(w, false, from);
-            copy(w, at(w, call->receive, in.offset + offset), at(w, w->landing, (uint64_t)from * w->block), slice(in.count, offset, w->block).count);
+            copy(w, at(w, call->receive, in.offset + offset),
+                 at(w, w->landing, (uint64_t)from * w->block),
+                 slice(in.count, offset, w->block).count);
         }
     }
 }
@@ -257,26 +278,39 @@ static void send_and_receive(coll_work *w)
 {
     for (size_t i = 0; i < w->call->transfer_count; i++) {
         const coll_transfer *t = &w->call->transfers[i];
-        coll_signature signature = {.count = t->count, .op = t->sends ? COLL_SEND : COLL_RECV, .type = t->type,
-                                    .reduction = COLL_NO_REDUCTION, .root = (int32_t)t->peer};
-        program_post(&w->program, (coll_posting){t->sends, t->address, t->count * dtype_bytes(t->type), {(int32_t)t->peer, CHANNEL_DATA, 0, signature}});
-        program_post(&w->program, (coll_posting){!t->sends, 0, 0, {(int32_t)t->peer, CHANNEL_READY, 0, signature}});
+        coll_signature signature = {.count = t->count,
+                                    .op = t->sends ? COLL_SEND : COLL_RECV,
+                                    .type = t->type,
+                                    .reduction = COLL_NO_REDUCTION,
+                                    .root = (int32_t)t->peer};
+        program_post(&w->program, (coll_posting){t->sends,
+                                                 t->address,
+                                                 t->count * dtype_bytes(t->type),
+                                                 {(int32_t)t->peer, CHANNEL_DATA, 0, signature}});
+        program_post(
+            &w->program,
+            (coll_posting){!t->sends, 0, 0, {(int32_t)t->peer, CHANNEL_READY, 0, signature}});
     }
     program_exchange(&w->program);
 }
 
 const coll_op_def coll_op_defs[COLL_OPS] = {
     [COLL_ALL_REDUCE] = {"AllReduce", all_reduce, EXTENT_COUNT, EXTENT_COUNT, .reduces = true},
-    [COLL_REDUCE] = {"Reduce", reduce, EXTENT_COUNT, EXTENT_COUNT_AT_ROOT, .reduces = true, .has_root = true},
+    [COLL_REDUCE] = {"Reduce", reduce, EXTENT_COUNT, EXTENT_COUNT_AT_ROOT, .reduces = true,
+                     .has_root = true},
     [COLL_BROADCAST] = {"Broadcast", broadcast, EXTENT_COUNT, EXTENT_NONE, .has_root = true},
     [COLL_ALL_GATHER] = {"AllGather", all_gather, EXTENT_COUNT, .receive = EXTENT_EACH_RANK},
-    [COLL_REDUCE_SCATTER] = {"ReduceScatter", reduce_scatter, EXTENT_EACH_RANK, EXTENT_COUNT, .reduces = true},
+    [COLL_REDUCE_SCATTER] = {"ReduceScatter", reduce_scatter, EXTENT_EACH_RANK, EXTENT_COUNT,
+                             .reduces = true},
     [COLL_SCATTER] = {"Scatter", scatter, EXTENT_EACH_RANK_AT_ROOT, EXTENT_COUNT, .has_root = true},
-    [COLL_ALL_TO_ALL] = {"AlltoAll", all_to_all, EXTENT_EACH_RANK, EXTENT_EACH_RANK, .is_direct = true},
+    [COLL_ALL_TO_ALL] = {"AlltoAll", all_to_all, EXTENT_EACH_RANK, EXTENT_EACH_RANK,
+                         .is_direct = true},
     [COLL_ALL_TO_ALL_V] = {"AlltoAllV", all_to_all, EXTENT_SPANS, EXTENT_SPANS, .is_direct = true},
-    [COLL_ALL_TO_ALL_VC] = {"AlltoAllVC", all_to_all, EXTENT_SPANS, EXTENT_SPANS, .is_direct = true},
+    [COLL_ALL_TO_ALL_VC] = {"AlltoAllVC", all_to_all, EXTENT_SPANS, EXTENT_SPANS,
+                            .is_direct = true},
     [COLL_ALL_GATHER_V] = {"AllGatherV", all_to_all, EXTENT_COUNT, EXTENT_SPANS, .is_direct = true},
-    [COLL_REDUCE_SCATTER_V] = {"ReduceScatterV", reduce_scatter_v, EXTENT_SPANS, EXTENT_COUNT, .reduces = true, .is_direct = true},
+    [COLL_REDUCE_SCATTER_V] = {"ReduceScatterV", reduce_scatter_v, EXTENT_SPANS, EXTENT_COUNT,
+                               .reduces = true, .is_direct = true},
     [COLL_BARRIER] = {"Barrier", .queue = barrier},
     [COLL_SEND] = {"Send", send_and_receive, .is_direct = true},
     [COLL_RECV] = {"Recv", send_and_receive, .is_direct = true},

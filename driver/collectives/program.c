@@ -35,7 +35,9 @@ static void note_outcome(coll_operation *operation, const dev_result *result, bo
     coll_comm *comm = operation->comm;
     operation->failed |= abandoned || result->outcome != DEV_DONE;
     if (result->outcome != DEV_DONE)
-        coll_fail(comm, COLL_PEER_LOST, "rank %d has dropped an operation, as its stream was destroyed or has stopped", comm->rank);
+        coll_fail(comm, COLL_PEER_LOST,
+                  "rank %d has dropped an operation, as its stream was destroyed or has stopped",
+                  comm->rank);
 }
 
 static void finish_exchange(rt_task *task, const dev_result *result)
@@ -84,15 +86,17 @@ static void finish_operation(rt_task *task, const dev_result *result)
     release(operation);
 }
 
-static void place_messages(const coll_program *program, coll_exchange *exchange, bool sends, size_t *at)
+static void place_messages(const coll_program *program, coll_exchange *exchange, bool sends,
+                           size_t *at)
 {
     for (size_t i = 0; i < program->posting_count; i++) {
         const coll_posting *posting = &program->postings[i];
         if (posting->sends != sends)
             continue;
-        exchange->messages[*at] = (dev_message){.address = posting->address,
-                                                .bytes = posting->bytes,
-                                                .link = coll_link_to(program->comm, posting->peer.peer)};
+        exchange->messages[*at] =
+            (dev_message){.address = posting->address,
+                          .bytes = posting->bytes,
+                          .link = coll_link_to(program->comm, posting->peer.peer)};
         exchange->addresses[(*at)++] = posting->peer;
     }
 }
@@ -102,7 +106,8 @@ static aclsim_status queue_exchange(coll_program *program, int64_t setup_ns)
 {
     TRY(rt_task_prepare(program->stream, 1, program->error));
     size_t count = program->posting_count, sends = 0;
-    coll_exchange *exchange = calloc(1, sizeof *exchange + count * (sizeof(dev_message) + sizeof(coll_address)));
+    coll_exchange *exchange =
+        calloc(1, sizeof *exchange + count * (sizeof(dev_message) + sizeof(coll_address)));
     if (!exchange)
         return out_of_memory(program->error);
     exchange->operation = program->operation;
@@ -123,6 +128,11 @@ static aclsim_status queue_exchange(coll_program *program, int64_t setup_ns)
                                      .receive_count = count - sends,
                                      .setup_ns = setup_ns,
                                      .started = coll_exchange_started};
+    for (size_t i = 0; i < count; i++) {
+        if (exchange->messages[i].bytes)
+            rt_task_uses(task, exchange->messages[i].address, exchange->messages[i].bytes,
+                         i >= sends);
+    }
     rt_task_submit(task);
     return ACLSIM_OK;
 }
@@ -144,7 +154,8 @@ static aclsim_status begin(coll_program *program)
     trace_writer *trace = rt_trace_of(comm->device);
     TRY(coll_check_works(comm, program->error));
     coll_operation *operation = program->operation = calloc(1, sizeof *operation);
-    if (!operation || (trace && !(operation->uses = calloc((size_t)comm->size, sizeof *operation->uses)))) {
+    if (!operation ||
+        (trace && !(operation->uses = calloc((size_t)comm->size, sizeof *operation->uses)))) {
         free(operation);
         return out_of_memory(program->error);
     }
@@ -187,8 +198,8 @@ aclsim_status program_end(coll_program *program, const trace_collective *record)
         operation->references++;
         rt_task_submit(rt_task_new(program->stream, DEV_TASK_MARK, finish_operation, operation));
     } else {
-        coll_fail(comm, COLL_PEER_LOST, "rank %d could not queue Hccl%s: %s", comm->rank, record->op,
-                  program->error ? program->error->message : "");
+        coll_fail(comm, COLL_PEER_LOST, "rank %d could not queue Hccl%s: %s", comm->rank,
+                  record->op, program->error ? program->error->message : "");
     }
     coll_note_queued(comm);
     release(operation);
@@ -208,7 +219,12 @@ void program_copy_rows(coll_program *program, dev_copy copy)
 void program_copy(coll_program *program, uint64_t dst, uint64_t src, uint64_t bytes)
 {
     if (dst != src)
-        program_copy_rows(program, (dev_copy){.dst = dst, .src = src, .bytes = bytes, .rows = 1, .dst_pitch = bytes, .src_pitch = bytes});
+        program_copy_rows(program, (dev_copy){.dst = dst,
+                                              .src = src,
+                                              .bytes = bytes,
+                                              .rows = 1,
+                                              .dst_pitch = bytes,
+                                              .src_pitch = bytes});
 }
 
 void program_post(coll_program *program, coll_posting posting)
@@ -226,16 +242,20 @@ void program_post(coll_program *program, coll_posting posting)
 
 void program_send(coll_program *program, int peer, uint64_t address, uint64_t bytes)
 {
-    program_post(program, (coll_posting){true, address, bytes, {peer, CHANNEL_COLLECTIVE, 0, program->signature}});
+    program_post(
+        program,
+        (coll_posting){true, address, bytes, {peer, CHANNEL_COLLECTIVE, 0, program->signature}});
 }
 
 void program_receive(coll_program *program, int peer, uint64_t address, uint64_t bytes)
 {
-    program_post(program, (coll_posting){false, address, bytes, {peer, CHANNEL_COLLECTIVE, 0, program->signature}});
+    program_post(
+        program,
+        (coll_posting){false, address, bytes, {peer, CHANNEL_COLLECTIVE, 0, program->signature}});
 }
 
-static aclsim_status launch_reduction(const coll_program *program, uint64_t dst, const uint64_t *inputs,
-                                      size_t input_count, uint64_t count)
+static aclsim_status launch_reduction(const coll_program *program, uint64_t dst,
+                                      const uint64_t *inputs, size_t input_count, uint64_t count)
 {
     static const char *const operators[] = {"AddN", "Mul", "MaxN", "MinN"};
     const coll_signature *signature = &program->signature;
@@ -253,7 +273,9 @@ static aclsim_status launch_reduction(const coll_program *program, uint64_t dst,
     op_buffers buffers = {.inputs = inputs, .outputs = &dst, .labels = label ? &label : NULL};
     /* The stream's workspace is the collective's own, so a kernel that needs one cannot have it. */
     uint64_t workspace_bytes = op_plan_workspace_bytes(plan);
-    aclsim_status status = workspace_bytes ? rt_internal_alloc(program->stream, workspace_bytes, &buffers.workspace, program->error) : ACLSIM_OK;
+    aclsim_status status = workspace_bytes ? rt_internal_alloc(program->stream, workspace_bytes,
+                                                               &buffers.workspace, program->error)
+                                           : ACLSIM_OK;
     if (status == ACLSIM_OK)
         status = op_launch(program->stream, plan, &buffers, program->error);
     if (buffers.workspace)

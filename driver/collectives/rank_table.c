@@ -12,7 +12,8 @@
 
 #define malformed(error, ...) set_error(error, ACLSIM_MALFORMED, __VA_ARGS__)
 
-static aclsim_status read_number(const json_t *object, const char *field, int64_t limit, int *number, aclsim_error *error)
+static aclsim_status read_number(const json_t *object, const char *field, int64_t limit,
+                                 int *number, aclsim_error *error)
 {
     const json_t *value = json_object_get(object, field);
     const char *text = json_string_value(value);
@@ -22,14 +23,16 @@ static aclsim_status read_number(const json_t *object, const char *field, int64_
     double parsed = text ? (double)strtoll(text, &end, 10) : json_number_value(value);
     bool is_number = text ? end != text && !end[strspn(end, " \t")] : json_is_number(value);
     if (!is_number || parsed < 0 || parsed >= (double)limit || parsed != (int)parsed)
-        return malformed(error, "%s must be a whole number from 0 to %lld", field, (long long)limit - 1);
+        return malformed(error, "%s must be a whole number from 0 to %lld", field,
+                         (long long)limit - 1);
     *number = (int)parsed;
     return ACLSIM_OK;
 }
 
 static aclsim_status check_server(const json_t *servers, size_t index, aclsim_error *error)
 {
-    const json_t *server = json_array_get(servers, index), *id = json_object_get(server, "server_id");
+    const json_t *server = json_array_get(servers, index),
+                 *id = json_object_get(server, "server_id");
     if (!json_is_number(id) && (!json_string_length(id) || json_string_length(id) > MAX_ID_LENGTH))
         return malformed(error, "server_id must be a text of 1 to %d characters", MAX_ID_LENGTH);
     for (size_t other = 0; other < index; other++) {
@@ -42,7 +45,8 @@ static aclsim_status check_server(const json_t *servers, size_t index, aclsim_er
     return ACLSIM_OK;
 }
 
-static aclsim_status read_device(const json_t *device, int server, coll_rank_table *table, aclsim_error *error)
+static aclsim_status read_device(const json_t *device, int server, coll_rank_table *table,
+                                 aclsim_error *error)
 {
     int rank = 0, port = 0;
     TRY(read_number(device, "device_id", DEV_MAX_LINKS, &port, error));
@@ -78,20 +82,24 @@ static aclsim_status read_places(const json_t *servers, coll_rank_table *table, 
 
 static aclsim_status read_table(const json_t *root, coll_rank_table *table, aclsim_error *error)
 {
-    const json_t *servers = json_object_get(root, "server_list"), *version = json_object_get(root, "version");
+    const json_t *servers = json_object_get(root, "server_list"),
+                 *version = json_object_get(root, "version");
     const char *status = json_string_value(json_object_get(root, "status"));
     const char *version_text = json_string_value(version);
     int count = (int)json_array_size(servers);
     if (!status || strcasecmp(status, "completed") != 0)
         return malformed(error, "status must be \"completed\"");
-    if (version && (version_text ? strncmp(version_text, "1.", 2) != 0 : json_number_value(version) < 1 || json_number_value(version) >= 2))
+    if (version &&
+        (version_text ? strncmp(version_text, "1.", 2) != 0
+                      : json_number_value(version) < 1 || json_number_value(version) >= 2))
         return malformed(error, "version must be \"1.0\" or another 1.x");
     if (count == 0 || count > COLL_MAX_RANKS)
         return malformed(error, "server_list must be a list of 1 to %d servers", COLL_MAX_RANKS);
     if (json_object_get(root, "server_count"))
         TRY(read_number(root, "server_count", COLL_MAX_RANKS + 1, &count, error));
     if ((size_t)count != json_array_size(servers))
-        return malformed(error, "server_count is %d, and server_list has %zu", count, json_array_size(servers));
+        return malformed(error, "server_count is %d, and server_list has %zu", count,
+                         json_array_size(servers));
     for (size_t s = 0; s < (size_t)count; s++) {
         if (check_server(servers, s, error) != ACLSIM_OK) {
             error_prefix(error, "server_list[%zu]", s);
@@ -124,8 +132,10 @@ aclsim_status coll_rank_table_read(const char *path, coll_rank_table *table, acl
     json_error_t cause;
     *table = (coll_rank_table){0};
     TRY(file_read_text(path, MAX_FILE_BYTES, &text, error));
-    json_t *root = json_loadb(text.data ? text.data : "", text.size, JSON_REJECT_DUPLICATES, &cause);
-    aclsim_status status = root ? read_table(root, table, error) : malformed(error, "line %d: %s", cause.line, cause.text);
+    json_t *root =
+        json_loadb(text.data ? text.data : "", text.size, JSON_REJECT_DUPLICATES, &cause);
+    aclsim_status status = root ? read_table(root, table, error)
+                                : malformed(error, "line %d: %s", cause.line, cause.text);
     if (status == ACLSIM_OK) {
         make_key(&text, table);
     } else {

@@ -8,7 +8,7 @@
 #define PATIENCE_MS 300 /* after a disagreement, for the calls of the other ranks */
 
 typedef struct calls {
-    int count, first; /* `first` is the rank that called first */
+    int count, first;         /* `first` is the rank that called first */
     coll_signature by_rank[]; /* a sequence of 0 is no call yet */
 } calls;
 
@@ -60,7 +60,8 @@ void coll_referee_rule(coll_comm *comm)
         return;
     byte_buffer text = {0};
     list_calls(list, comm->size, &text);
-    coll_fail(comm, COLL_MISMATCH, "the ranks disagree on collective %" PRIu64 " of their communicator:%s",
+    coll_fail(comm, COLL_MISMATCH,
+              "the ranks disagree on collective %" PRIu64 " of their communicator:%s",
               list->by_rank[list->first].sequence, text.failed ? "" : text.data);
     buffer_free(&text);
 }
@@ -90,7 +91,8 @@ static void settle_oldest(coll_referee *referee)
     if (referee->head * 2 < referee->count)
         return;
     referee->count -= referee->head;
-    memmove((void *)referee->open, (const void *)(referee->open + referee->head), referee->count * sizeof(calls *));
+    memmove((void *)referee->open, (const void *)(referee->open + referee->head),
+            referee->count * sizeof(calls *));
     referee->head = 0;
 }
 
@@ -112,7 +114,8 @@ void coll_referee_hear(coll_comm *comm, int rank, const coll_signature *signatur
         referee->disputed = list;
         referee->disputed_ms = rt_real_ms();
     }
-    if (list->count == comm->size && list != referee->disputed && list == referee->open[referee->head])
+    if (list->count == comm->size && list != referee->disputed &&
+        list == referee->open[referee->head])
         settle_oldest(referee);
     coll_referee_rule(comm);
 }

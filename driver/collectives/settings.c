@@ -12,14 +12,22 @@ static const struct {
     const char *name;
     coll_algorithm algorithm;
 } names[] = {
-    {"NA", COLL_AUTOMATIC},   {"null", COLL_AUTOMATIC},
-    {"mesh", COLL_MESH},      {"fullmesh", COLL_MESH},
-    {"pairwise", COLL_MESH},  {"ring", COLL_RING},
-    {"pipeline", COLL_RING},  {"halving-doubling", COLL_HALVING_DOUBLING},
-    {"H-D_R", COLL_HALVING_DOUBLING}, {"RHD", COLL_HALVING_DOUBLING},
-    {"NHR", COLL_HALVING_DOUBLING},   {"NHR_V1", COLL_HALVING_DOUBLING},
-    {"NB", COLL_HALVING_DOUBLING},    {"AHC", COLL_HALVING_DOUBLING},
-    {"AHC_BROKE", COLL_HALVING_DOUBLING}, {"hierarchical", COLL_HIERARCHICAL},
+    {"NA", COLL_AUTOMATIC},
+    {"null", COLL_AUTOMATIC},
+    {"mesh", COLL_MESH},
+    {"fullmesh", COLL_MESH},
+    {"pairwise", COLL_MESH},
+    {"ring", COLL_RING},
+    {"pipeline", COLL_RING},
+    {"halving-doubling", COLL_HALVING_DOUBLING},
+    {"H-D_R", COLL_HALVING_DOUBLING},
+    {"RHD", COLL_HALVING_DOUBLING},
+    {"NHR", COLL_HALVING_DOUBLING},
+    {"NHR_V1", COLL_HALVING_DOUBLING},
+    {"NB", COLL_HALVING_DOUBLING},
+    {"AHC", COLL_HALVING_DOUBLING},
+    {"AHC_BROKE", COLL_HALVING_DOUBLING},
+    {"hierarchical", COLL_HIERARCHICAL},
 };
 
 const char *coll_algorithm_name(coll_algorithm algorithm)
@@ -36,19 +44,23 @@ static aclsim_status read_level(char *text, coll_choice *choice, aclsim_error *e
     char *name = strchr(text, ':');
     if (name) {
         *name++ = '\0';
-        level = !strcasecmp(text, "level0") ? &choice->within_server
+        level = !strcasecmp(text, "level0")   ? &choice->within_server
                 : !strcasecmp(text, "level1") ? &choice->between_servers
-                : !strcasecmp(text, "level2") ? &ignored : NULL;
+                : !strcasecmp(text, "level2") ? &ignored
+                                              : NULL;
         if (!level)
             return set_error(error, ACLSIM_INVALID, "\"%s\" is not level0, level1 or level2", text);
     }
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (strcasecmp(names[i].name, name ? name : text) == 0 && !(name && names[i].algorithm == COLL_HIERARCHICAL)) {
+        if (strcasecmp(names[i].name, name ? name : text) == 0 &&
+            !(name && names[i].algorithm == COLL_HIERARCHICAL)) {
             *level = (uint8_t)names[i].algorithm;
             return ACLSIM_OK;
         }
     }
-    return set_error(error, ACLSIM_INVALID, "\"%s\" is not an algorithm; try mesh, ring or halving-doubling", name ? name : text);
+    return set_error(error, ACLSIM_INVALID,
+                     "\"%s\" is not an algorithm; try mesh, ring or halving-doubling",
+                     name ? name : text);
 }
 
 /* "[OPERATION=]LEVEL:NAME;LEVEL:NAME" */
@@ -67,7 +79,8 @@ static aclsim_status read_rule(char *text, coll_settings *settings, aclsim_error
             known = true;
         }
     }
-    return known ? ACLSIM_OK : set_error(error, ACLSIM_INVALID, "\"%s\" is not an operation", operation);
+    return known ? ACLSIM_OK
+                 : set_error(error, ACLSIM_INVALID, "\"%s\" is not an operation", operation);
 }
 
 aclsim_status coll_settings_choose(coll_settings *settings, const char *text, aclsim_error *error)
@@ -89,7 +102,8 @@ aclsim_status coll_settings_choose(coll_settings *settings, const char *text, ac
     return ACLSIM_OK;
 }
 
-static aclsim_status read_number(const char *variable, int64_t least, int64_t *value, aclsim_error *error)
+static aclsim_status read_number(const char *variable, int64_t least, int64_t *value,
+                                 aclsim_error *error)
 {
     const char *text = getenv(variable);
     if (!text || !*text)
@@ -97,7 +111,9 @@ static aclsim_status read_number(const char *variable, int64_t least, int64_t *v
     char *end;
     long long number = strtoll(text, &end, 10);
     if (end == text || end[strspn(end, " \t\r\n")] || number < least || number > INT32_MAX)
-        return set_error(error, ACLSIM_INVALID, "%s is \"%.100s\", and must be a whole number from %d on", variable, text, (int)least);
+        return set_error(error, ACLSIM_INVALID,
+                         "%s is \"%.100s\", and must be a whole number from %d on", variable, text,
+                         (int)least);
     *value = number;
     return ACLSIM_OK;
 }

@@ -64,7 +64,8 @@ static void watch_fork(void)
 static bool transfer(int socket, void *data, size_t bytes, bool sends)
 {
     for (char *at = data; bytes;) {
-        ssize_t moved = sends ? send(socket, at, bytes, MSG_NOSIGNAL) : recv(socket, at, bytes, MSG_WAITALL);
+        ssize_t moved =
+            sends ? send(socket, at, bytes, MSG_NOSIGNAL) : recv(socket, at, bytes, MSG_WAITALL);
         if (moved < 0 && errno == EINTR)
             continue;
         if (moved <= 0)
@@ -115,7 +116,8 @@ static bool read_frame(const wire *w, int rank)
     if (!transfer(w->sockets[rank], &frame, sizeof frame, false))
         return false;
     coll_payload *payload = frame.payload_bytes ? coll_payload_new(frame.payload_bytes) : NULL;
-    bool whole = !frame.payload_bytes || (payload && transfer(w->sockets[rank], payload->data, payload->bytes, false));
+    bool whole = !frame.payload_bytes ||
+                 (payload && transfer(w->sockets[rank], payload->data, payload->bytes, false));
     whole = whole && coll_deliver(&frame, payload);
     coll_payload_release(payload);
     return whole;
@@ -156,7 +158,8 @@ static void adopt(wire *w, int rank, int socket)
 static aclsim_status check_sockets_left(aclsim_error *error)
 {
     if (errno == EMFILE || errno == ENFILE)
-        return set_error(error, ACLSIM_IO, "a rank needs a socket for each peer: %s", strerror(errno));
+        return set_error(error, ACLSIM_IO, "a rank needs a socket for each peer: %s",
+                         strerror(errno));
     return ACLSIM_OK;
 }
 
@@ -168,13 +171,19 @@ static aclsim_status answer_door(wire *w, aclsim_error *error)
         int32_t card[2];
         if (!transfer(socket, card, sizeof card, false)) {
             close(socket);
-        } else if (card[1] == comm->size && card[0] > comm->rank && card[0] < comm->size && comm->peers[card[0]].reach == COLL_UNMET) {
+        } else if (card[1] == comm->size && card[0] > comm->rank && card[0] < comm->size &&
+                   comm->peers[card[0]].reach == COLL_UNMET) {
             adopt(w, card[0], socket);
         } else {
             close(socket);
             if (card[1] != comm->size)
-                return set_error(error, ACLSIM_INVALID, "rank %d expects %d ranks, and rank %d expects %d", comm->rank, comm->size, card[0], card[1]);
-            return set_error(error, ACLSIM_INVALID, "two processes are rank %d; if they belong to two jobs, give each job its own " COLL_JOB_VARIABLE, card[0]);
+                return set_error(error, ACLSIM_INVALID,
+                                 "rank %d expects %d ranks, and rank %d expects %d", comm->rank,
+                                 comm->size, card[0], card[1]);
+            return set_error(error, ACLSIM_INVALID,
+                             "two processes are rank %d; if they belong to two jobs, give each job "
+                             "its own " COLL_JOB_VARIABLE,
+                             card[0]);
         }
     }
     return check_sockets_left(error);

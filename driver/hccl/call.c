@@ -30,9 +30,14 @@ HcclResult hccl_leave(acl_call *call, aclsim_status status)
 {
     int cause = rt_self()->cause;
     if (call->code >= HCCL_E_RESERVED)
-        call->code = call->code == ACL_ERROR_RT_STREAM_CONTEXT || call->code == ACL_ERROR_RT_INVALID_DEVICEID ? HCCL_E_PARA : HCCL_E_RUNTIME;
+        call->code =
+            call->code == ACL_ERROR_RT_STREAM_CONTEXT || call->code == ACL_ERROR_RT_INVALID_DEVICEID
+                ? HCCL_E_PARA
+                : HCCL_E_RUNTIME;
     else if (!call->code)
-        call->code = (int)(status == ACLSIM_DEVICE_FAULT && cause ? hccl_result_of((coll_failure)cause) : status_codes[status]);
+        call->code =
+            (int)(status == ACLSIM_DEVICE_FAULT && cause ? hccl_result_of((coll_failure)cause)
+                                                         : status_codes[status]);
     return (HcclResult)acl_leave(call, status);
 }
 
@@ -51,12 +56,30 @@ aclsim_status hccl_comm(acl_call *call, HcclComm comm, coll_comm **result)
 
 const char *HcclGetErrorString(HcclResult code)
 {
-    static const char *const texts[HCCL_E_RESERVED] = {
-        "no error", "a parameter is wrong", "a pointer is null", "out of host memory", "internal error",
-        "not supported", "not found", "not available", "a system call failed", "timed out",
-        "a file could not be opened", "a TCP connection failed", "a RoCE connection failed",
-        "a TCP transfer failed", "a RoCE transfer failed", "a runtime call failed", "a driver call failed",
-        "a profiling call failed", "a CCE call failed", "a network call failed", "try again",
-        "a remote rank failed", "the communicator is suspended", "a retry failed", "out of device memory"};
+    static const char *const texts[HCCL_E_RESERVED] = {"no error",
+                                                       "a parameter is wrong",
+                                                       "a pointer is null",
+                                                       "out of host memory",
+                                                       "internal error",
+                                                       "not supported",
+                                                       "not found",
+                                                       "not available",
+                                                       "a system call failed",
+                                                       "timed out",
+                                                       "a file could not be opened",
+                                                       "a TCP connection failed",
+                                                       "a RoCE connection failed",
+                                                       "a TCP transfer failed",
+                                                       "a RoCE transfer failed",
+                                                       "a runtime call failed",
+                                                       "a driver call failed",
+                                                       "a profiling call failed",
+                                                       "a CCE call failed",
+                                                       "a network call failed",
+                                                       "try again",
+                                                       "a remote rank failed",
+                                                       "the communicator is suspended",
+                                                       "a retry failed",
+                                                       "out of device memory"};
     return (unsigned)code < HCCL_E_RESERVED ? texts[code] : "unknown error";
 }

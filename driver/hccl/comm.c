@@ -25,7 +25,8 @@ HcclResult HcclGetRootInfo(HcclRootInfo *rootInfo)
 }
 
 /* A configuration from an older header is shorter. */
-static aclsim_status read_settings(acl_call *call, const HcclCommConfig *config, coll_settings *settings)
+static aclsim_status read_settings(acl_call *call, const HcclCommConfig *config,
+                                   coll_settings *settings)
 {
     uint64_t size;
     uint32_t magic;
@@ -46,7 +47,8 @@ static aclsim_status read_settings(acl_call *call, const HcclCommConfig *config,
         settings->exec_timeout_s = config->hcclExecTimeOut;
     if (!memchr(config->hcclAlgo, '\0', sizeof config->hcclAlgo))
         return acl_fail(call, HCCL_E_PARA, "hcclAlgo has no end");
-    if (*config->hcclAlgo && coll_settings_choose(settings, config->hcclAlgo, &call->error) != ACLSIM_OK) {
+    if (*config->hcclAlgo &&
+        coll_settings_choose(settings, config->hcclAlgo, &call->error) != ACLSIM_OK) {
         error_prefix(&call->error, "hcclAlgo");
         return ACLSIM_INVALID;
     }
@@ -66,7 +68,8 @@ static int clamp_to_int(uint32_t number)
     return number > INT32_MAX ? INT32_MAX : (int)number;
 }
 
-static aclsim_status join(acl_call *call, coll_meeting *meeting, uint32_t rank, const HcclCommConfig *config, HcclComm *comm)
+static aclsim_status join(acl_call *call, coll_meeting *meeting, uint32_t rank,
+                          const HcclCommConfig *config, HcclComm *comm)
 {
     rt_device *device = NULL;
     coll_comm *made = NULL;
@@ -77,8 +80,8 @@ static aclsim_status join(acl_call *call, coll_meeting *meeting, uint32_t rank, 
     return hand_out(call, made, comm);
 }
 
-static aclsim_status join_root(acl_call *call, uint32_t size, const HcclRootInfo *rootInfo, uint32_t rank,
-                               const HcclCommConfig *config, HcclComm *comm)
+static aclsim_status join_root(acl_call *call, uint32_t size, const HcclRootInfo *rootInfo,
+                               uint32_t rank, const HcclCommConfig *config, HcclComm *comm)
 {
     coll_meeting meeting = {.size = clamp_to_int(size)};
     HCCL_REQUIRE(call, rootInfo);
@@ -88,7 +91,8 @@ static aclsim_status join_root(acl_call *call, uint32_t size, const HcclRootInfo
     return join(call, &meeting, rank, config, comm);
 }
 
-static aclsim_status join_table(acl_call *call, const char *clusterInfo, uint32_t rank, const HcclCommConfig *config, HcclComm *comm)
+static aclsim_status join_table(acl_call *call, const char *clusterInfo, uint32_t rank,
+                                const HcclCommConfig *config, HcclComm *comm)
 {
     coll_rank_table table;
     HCCL_REQUIRE(call, clusterInfo);
@@ -96,7 +100,10 @@ static aclsim_status join_table(acl_call *call, const char *clusterInfo, uint32_
     if (status == ACLSIM_IO || status == ACLSIM_NOT_FOUND)
         call->code = HCCL_E_OPEN_FILE_FAILURE;
     TRY(status);
-    coll_meeting meeting = {.key = table.key, .key_is_shared = table.key_is_shared, .size = table.size, .places = table.places};
+    coll_meeting meeting = {.key = table.key,
+                            .key_is_shared = table.key_is_shared,
+                            .size = table.size,
+                            .places = table.places};
     status = join(call, &meeting, rank, config, comm);
     free(table.places);
     return status;
@@ -107,16 +114,19 @@ static aclsim_status no_config(acl_call *call)
     return acl_fail(call, HCCL_E_PTR, "config is NULL");
 }
 
-HcclResult HcclCommInitRootInfo(uint32_t nRanks, const HcclRootInfo *rootInfo, uint32_t rank, HcclComm *comm)
+HcclResult HcclCommInitRootInfo(uint32_t nRanks, const HcclRootInfo *rootInfo, uint32_t rank,
+                                HcclComm *comm)
 {
     acl_call call;
     return HCCL_RUN(&call, join_root(&call, nRanks, rootInfo, rank, NULL, comm));
 }
 
-HcclResult HcclCommInitRootInfoConfig(uint32_t nRanks, const HcclRootInfo *rootInfo, uint32_t rank, const HcclCommConfig *config, HcclComm *comm)
+HcclResult HcclCommInitRootInfoConfig(uint32_t nRanks, const HcclRootInfo *rootInfo, uint32_t rank,
+                                      const HcclCommConfig *config, HcclComm *comm)
 {
     acl_call call;
-    return HCCL_RUN(&call, config ? join_root(&call, nRanks, rootInfo, rank, config, comm) : no_config(&call));
+    return HCCL_RUN(&call, config ? join_root(&call, nRanks, rootInfo, rank, config, comm)
+                                  : no_config(&call));
 }
 
 HcclResult HcclCommInitClusterInfo(const char *clusterInfo, uint32_t rank, HcclComm *comm)
@@ -125,13 +135,16 @@ HcclResult HcclCommInitClusterInfo(const char *clusterInfo, uint32_t rank, HcclC
     return HCCL_RUN(&call, join_table(&call, clusterInfo, rank, NULL, comm));
 }
 
-HcclResult HcclCommInitClusterInfoConfig(const char *clusterInfo, uint32_t rank, HcclCommConfig *config, HcclComm *comm)
+HcclResult HcclCommInitClusterInfoConfig(const char *clusterInfo, uint32_t rank,
+                                         HcclCommConfig *config, HcclComm *comm)
 {
     acl_call call;
-    return HCCL_RUN(&call, config ? join_table(&call, clusterInfo, rank, config, comm) : no_config(&call));
+    return HCCL_RUN(&call,
+                    config ? join_table(&call, clusterInfo, rank, config, comm) : no_config(&call));
 }
 
-static aclsim_status join_all(acl_call *call, uint32_t ndev, const int32_t *devices, const HcclCommConfig *config, HcclComm *comms)
+static aclsim_status join_all(acl_call *call, uint32_t ndev, const int32_t *devices,
+                              const HcclCommConfig *config, HcclComm *comms)
 {
     rt_device *opened[OPTIONS_MAX_DEVICES];
     coll_comm *made[OPTIONS_MAX_DEVICES];
@@ -139,7 +152,8 @@ static aclsim_status join_all(acl_call *call, uint32_t ndev, const int32_t *devi
     HCCL_REQUIRE(call, devices);
     HCCL_REQUIRE(call, comms);
     if (ndev == 0 || ndev > OPTIONS_MAX_DEVICES)
-        return acl_fail(call, HCCL_E_PARA, "ndev must be from 1 to %d, not %u", OPTIONS_MAX_DEVICES, ndev);
+        return acl_fail(call, HCCL_E_PARA, "ndev must be from 1 to %d, not %u", OPTIONS_MAX_DEVICES,
+                        ndev);
     for (uint32_t rank = 0; rank < ndev; rank++)
         TRY(platform_device(call, devices[rank], &opened[rank]));
     TRY(read_settings(call, config, &meeting.settings));
@@ -160,10 +174,12 @@ HcclResult HcclCommInitAll(uint32_t ndev, int32_t *devices, HcclComm *comms)
     return HCCL_RUN(&call, join_all(&call, ndev, devices, NULL, comms));
 }
 
-HcclResult aclsimHcclCommInitAllConfig(uint32_t ndev, const int32_t *devices, const HcclCommConfig *config, HcclComm *comms)
+HcclResult aclsimHcclCommInitAllConfig(uint32_t ndev, const int32_t *devices,
+                                       const HcclCommConfig *config, HcclComm *comms)
 {
     acl_call call;
-    return HCCL_RUN(&call, config ? join_all(&call, ndev, devices, config, comms) : no_config(&call));
+    return HCCL_RUN(&call,
+                    config ? join_all(&call, ndev, devices, config, comms) : no_config(&call));
 }
 
 static aclsim_status destroy(acl_call *call, HcclComm handle)
@@ -179,7 +195,8 @@ HcclResult HcclCommDestroy(HcclComm comm)
     return HCCL_RUN(&call, destroy(&call, comm));
 }
 
-static aclsim_status get_number(acl_call *call, HcclComm handle, int (*get)(const coll_comm *), uint32_t *result)
+static aclsim_status get_number(acl_call *call, HcclComm handle, int (*get)(const coll_comm *),
+                                uint32_t *result)
 {
     coll_comm *comm = NULL;
     TRY(hccl_comm(call, handle, &comm));

@@ -12,6 +12,7 @@ const char *const family_names[FAMILIES] = {
     [FAMILY_NORMALISATION] = "Softmax, norm",
     [FAMILY_MOVEMENT] = "Transpose, Concat, copy",
     [FAMILY_POOLING] = "Pooling",
+    [FAMILY_COLLECTIVE] = "Collective",
 };
 
 static int ascending(const void *a, const void *b)

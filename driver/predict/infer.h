@@ -17,6 +17,7 @@ typedef enum op_family {
     FAMILY_NORMALISATION,
     FAMILY_MOVEMENT,
     FAMILY_POOLING,
+    FAMILY_COLLECTIVE,
     FAMILIES
 } op_family;
 

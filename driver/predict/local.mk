@@ -1,5 +1,6 @@
 cli_sources += driver/cli/predict.c \
 	driver/predict/accuracy.c driver/predict/accuracy.h \
+	driver/predict/collective.c driver/predict/collective.h \
 	driver/predict/csv.c driver/predict/csv.h \
 	driver/predict/infer.c driver/predict/infer.h \
 	driver/predict/measure.c driver/predict/measure.h \

@@ -6,8 +6,8 @@
 enum { LEFT = 70, TOP = 20, SIDE = 520, WIDTH = 810, HEIGHT = 600, LEGEND = LEFT + SIDE + 24 };
 
 /* Okabe and Ito's, which readers with colour blindness can tell apart. */
-static const char *const colours[FAMILIES] = {"#0072b2", "#56b4e9", "#009e73", "#e69f00",
-                                              "#d55e00", "#cc79a7", "#666666", "#000000"};
+static const char *const colours[FAMILIES] = {"#0072b2", "#56b4e9", "#009e73", "#e69f00", "#d55e00",
+                                              "#cc79a7", "#666666", "#000000", "#8c564b"};
 
 typedef struct axis {
     int low, high; /* powers of ten */

@@ -23,6 +23,8 @@ static const char *const column_names[COLUMNS][3] = {
     [COLUMN_OUTPUT_FORMATS] = {"output_formats"},
     [COLUMN_ROTATE] = {"rotate"},
     [COLUMN_SOC] = {"soc"},
+    [COLUMN_RANKS] = {"ranks"},
+    [COLUMN_BYTES] = {"bytes"},
     [COLUMN_DURATION] = {"duration_us", "Task Duration(us)"},
     [COLUMN_SIMULATED] = {"simulated_us"},
     [COLUMN_NOTE] = {"note"},
@@ -53,6 +55,8 @@ static unsigned find_columns(kernel_table *table)
                     *found = cell;
         missing |= column <= COLUMN_INPUT_TYPES && *found == SIZE_MAX ? 1U << column : 0;
     }
+    if (table->columns[COLUMN_RANKS] != SIZE_MAX && table->columns[COLUMN_BYTES] != SIZE_MAX)
+        missing &= 1U << COLUMN_OP;
     if (table->columns[COLUMN_SIMULATED] == SIZE_MAX)
         table->columns[COLUMN_NOTE] = SIZE_MAX; /* the user's own */
     return missing;
@@ -127,6 +131,26 @@ double table_measured_us(const kernel_table *table)
 {
     double value = parse_number(table, table_cell(table, COLUMN_DURATION));
     return value >= 1e-6 && value <= 1e12 ? value : 0;
+}
+
+aclsim_status table_whole_number(const kernel_table *table, table_column column, int64_t least,
+                                 int64_t most, int64_t *number, aclsim_error *error)
+{
+    const char *cell = table_cell(table, column);
+    char digits[64] = "";
+    bool grouped =
+        strchr(cell, ',') != strrchr(cell, ',') || strchr(cell, '.') != strrchr(cell, '.');
+    for (size_t from = 0, to = 0; cell[from] && to < sizeof digits - 1; from++) {
+        if (!grouped || !strchr(".,", cell[from]))
+            digits[to++] = cell[from];
+    }
+    double value = parse_number(table, digits);
+    if (!(value >= (double)least && value <= (double)most) || value != floor(value))
+        return set_error(error, ACLSIM_MALFORMED,
+                         "%s must be a whole number from %lld to %lld, not '%.40s'",
+                         column_names[column][0], (long long)least, (long long)most, cell);
+    *number = (int64_t)value;
+    return ACLSIM_OK;
 }
 
 /* Copies the next item of a list, without blanks, quotes or brackets. False past the last. */

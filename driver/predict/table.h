@@ -19,6 +19,8 @@ typedef enum table_column {
     COLUMN_OUTPUT_FORMATS,
     COLUMN_ROTATE,
     COLUMN_SOC,
+    COLUMN_RANKS, /* these two are of a collective */
+    COLUMN_BYTES,
     COLUMN_DURATION,
     COLUMN_SIMULATED, /* these two are left by an earlier prediction */
     COLUMN_NOTE,
@@ -65,6 +67,8 @@ bool table_next(kernel_table *table); /* moves to the next row that is not empty
 /* These read the current row. A cell that is missing or N/A gives "". */
 const char *table_cell(const kernel_table *table, table_column column);
 double table_measured_us(const kernel_table *table); /* 0 if there is none */
+aclsim_status table_whole_number(const kernel_table *table, table_column column, int64_t least,
+                                 int64_t most, int64_t *number, aclsim_error *error);
 aclsim_status table_parse_row(const kernel_table *table, kernel_row *row, aclsim_error *error);
 
 #endif

@@ -14,3 +14,4 @@ python_sources += driver/python/ngraph/__init__.py driver/python/ngraph/_capi.py
 	driver/python/ngraph/ops/reductions.py driver/python/ngraph/ops/sources.py \
 	driver/python/ngraph/runtime.py driver/python/ngraph/utils/__init__.py \
 	driver/python/ngraph/utils/types.py driver/python/ngraph/py.typed
+python_sources += driver/python/acl/hccl.py

@@ -14,14 +14,18 @@ extern "C" {
 HcclResult HcclGetRootInfo(HcclRootInfo *rootInfo);
 
 /* Each joins with the current device, and blocks until all ranks have joined. */
-HcclResult HcclCommInitRootInfo(uint32_t nRanks, const HcclRootInfo *rootInfo, uint32_t rank, HcclComm *comm);
-HcclResult HcclCommInitRootInfoConfig(uint32_t nRanks, const HcclRootInfo *rootInfo, uint32_t rank, const HcclCommConfig *config, HcclComm *comm);
+HcclResult HcclCommInitRootInfo(uint32_t nRanks, const HcclRootInfo *rootInfo, uint32_t rank,
+                                HcclComm *comm);
+HcclResult HcclCommInitRootInfoConfig(uint32_t nRanks, const HcclRootInfo *rootInfo, uint32_t rank,
+                                      const HcclCommConfig *config, HcclComm *comm);
 HcclResult HcclCommInitClusterInfo(const char *clusterInfo, uint32_t rank, HcclComm *comm);
-HcclResult HcclCommInitClusterInfoConfig(const char *clusterInfo, uint32_t rank, HcclCommConfig *config, HcclComm *comm);
+HcclResult HcclCommInitClusterInfoConfig(const char *clusterInfo, uint32_t rank,
+                                         HcclCommConfig *config, HcclComm *comm);
 
 /* All ranks at once, for the devices of one process. The second is aclsim's own. */
 HcclResult HcclCommInitAll(uint32_t ndev, int32_t *devices, HcclComm *comms);
-HcclResult aclsimHcclCommInitAllConfig(uint32_t ndev, const int32_t *devices, const HcclCommConfig *config, HcclComm *comms);
+HcclResult aclsimHcclCommInitAllConfig(uint32_t ndev, const int32_t *devices,
+                                       const HcclCommConfig *config, HcclComm *comms);
 
 HcclResult HcclCommDestroy(HcclComm comm); /* waits for its operations */
 HcclResult HcclGetRankSize(HcclComm comm, uint32_t *rankSize);

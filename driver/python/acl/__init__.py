@@ -11,6 +11,7 @@ import sys
 from typing import Any
 
 from . import blas as blas
+from . import hccl as hccl
 from . import mdl as mdl
 from . import media as media
 from . import op as op
