@@ -13,8 +13,9 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import numpy as np
-import onnx_model as ox
 import pytest
+
+import onnx_model as ox
 
 DATA = Path(os.environ.get("ONNX_TESTDATA", "/usr/share/libonnx-testdata/data"))
 

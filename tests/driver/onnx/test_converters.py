@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from inference import infer
 from onnx_model import Reference, function, graph, message, model, node
 

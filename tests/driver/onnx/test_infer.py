@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 
 import numpy as np
 import pytest
+
 from inference import infer, outputs, refusal, start
 from onnx_model import BFLOAT16, external, field, function, graph, message, model, node
 
