@@ -33,6 +33,7 @@ typedef struct inference {
     aclsim_runner *runner;
     run_watch *watch;
     int64_t latency_ns;
+    char chip[OM_CHIP_BYTES];
 } inference;
 
 static const aclsim_graph *graph_of(const inference *in)
@@ -67,7 +68,8 @@ static void note_choices(const inference *in, const onnx_file *file, const aclsi
         const graph_value *value = graph->inputs.items[i].value;
         if (value->bound)
             fprintf(stderr,
-                    "aclsim: compiled for the values of %s, which decide a shape or the like\n",
+                    "aclsim: compiled for the values of %s, which decide a shape or the like; "
+                    "what follows from them alone is not timed\n",
                     declared[i].name);
         if (!given_find(&in->given, declared[i].name) &&
             !shape_equal(&declared[i].shape, &value->shape))
@@ -216,6 +218,7 @@ static aclsim_status run_model(inference *in, aclsim_error *error)
     TRY(aclsim_device_open(in->options, &in->device, error));
     TRY(aclsim_runner_new(in->device, in->model, &in->runner, error));
     runner_select_gear(in->runner, in->gear);
+    snprintf(in->chip, sizeof in->chip, "%s", rt_device_chip(runner_device(in->runner))->soc_name);
     show_progress("%s", "");
     TRY(prepare_buffers(in, error));
     in->watch =
@@ -266,26 +269,21 @@ static aclsim_status write_outputs(const inference *in, aclsim_error *error)
     return status;
 }
 
-static aclsim_status conclude(const inference *in, aclsim_error *error)
+static void report(const inference *in)
 {
     const graph_ports *outputs = &graph_of(in)->outputs;
     dev_mode mode = in->options->run.mode;
     if (mode == DEV_MODE_TIMING)
         fprintf(stderr, "aclsim: timing mode computes no values, so it writes no outputs\n");
-    else
-        TRY(write_outputs(in, error));
     for (size_t i = 0; mode != DEV_MODE_TIMING && i < outputs->count; i++)
         printf("%s/output_%zu.npy: %s, %s %s\n", in->folder, i, outputs->items[i].name,
                dtype_name(outputs->items[i].value->type),
                shape_format(&outputs->items[i].value->shape).text);
-    if (mode != DEV_MODE_VALUES) {
-        printf("Simulated latency: %s on %s, without the copies to and from the host\n",
-               format_time((double)in->latency_ns).text,
-               rt_device_chip(runner_device(in->runner))->soc_name);
-        watch_print_layers(in->watch, in->layer_limit);
-    }
-    fflush(stdout);
-    return ACLSIM_OK;
+    if (mode == DEV_MODE_VALUES)
+        return;
+    printf("Simulated latency: %s on %s, without copying weights, inputs and outputs\n",
+           format_time((double)in->latency_ns).text, in->chip);
+    watch_print_layers(in->watch, in->layer_limit);
 }
 
 static int infer(inference *in)
@@ -300,14 +298,17 @@ static int infer(inference *in)
     if (status == ACLSIM_OK)
         status = run_model(in, &error);
     show_progress("%s", "");
-    if (status == ACLSIM_OK)
-        status = conclude(in, &error);
+    if (status == ACLSIM_OK && in->options->run.mode != DEV_MODE_TIMING)
+        status = write_outputs(in, &error);
     aclsim_runner_free(in->runner);
     aclsim_device_close(in->device);
     rt_trace_close();
     if (records)
         cli_recording_end(&recording, false, NULL);
-    return status == ACLSIM_OK ? 0 : cli_fail("%s", error.message);
+    if (status != ACLSIM_OK)
+        return cli_fail("%s", error.message);
+    report(in);
+    return 0;
 }
 
 /* ---- The command line ---- */

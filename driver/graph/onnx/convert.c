@@ -19,15 +19,15 @@ bool succeeds(conversion *c, aclsim_status status)
     return !failed(c);
 }
 
-bool require(conversion *c, bool condition, const char *format, ...)
+void refuse(conversion *c, const char *format, ...)
 {
-    if (condition || failed(c))
-        return !failed(c);
+    if (failed(c))
+        return;
     va_list args;
     va_start(args, format);
     error_vformat(c->importer->error, ACLSIM_UNSUPPORTED, format, args);
     va_end(args);
-    return succeeds(c, ACLSIM_UNSUPPORTED);
+    c->importer->status = ACLSIM_UNSUPPORTED;
 }
 
 void *cv_alloc(conversion *c, size_t count, size_t item_bytes)

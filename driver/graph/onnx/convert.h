@@ -74,8 +74,16 @@ static inline bool failed(const conversion *c)
 }
 
 bool succeeds(conversion *c, aclsim_status status); /* of a call made before any failure */
-bool require(conversion *c, bool condition, const char *format, ...) PRINTF_LIKE(3, 4);
+void refuse(conversion *c, const char *format, ...) PRINTF_LIKE(2, 3);
 void *cv_alloc(conversion *c, size_t count, size_t item_bytes); /* NULL after a failure */
+
+/* Refuses the node with a message unless the condition holds. False after any failure. */
+#define require(c, condition, ...) holds(c, (condition) || (refuse(c, __VA_ARGS__), false))
+
+static inline bool holds(const conversion *c, bool condition)
+{
+    return condition && !failed(c);
+}
 
 /* ---- Reading the node ---- */
 

@@ -194,7 +194,7 @@ static aclsim_status read_tensor(tensor_reader *reader, const pb_tensor *tensor,
     tensor_shape shape;
     TRY(onnx_type(tensor->element, &type, error));
     TRY(shape_make(&shape, tensor->n_dims, tensor->dims, error));
-    size_t count = shape_elements(&shape), width = dtype_bytes(type), bytes = count * width;
+    size_t count = shape_elements(&shape), width = dtype_table[type].bytes, bytes = count * width;
     listing list = listing_of(tensor, type);
     if (tensor->is_external) {
         list = (listing){NULL, count, width};

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -82,7 +83,9 @@ def cases(suite):
 @pytest.mark.parametrize(("suite", "least"), [("node", 720), ("pytorch-*", 110)])
 def test_enough_cases_pass_and_none_is_wrong(suite, least):
     assert DATA.is_dir(), "install libonnx-testdata, or set ONNX_TESTDATA"
-    results = {case.name: run_case(case) for case in cases(suite)}
+    found = cases(suite)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        results = dict(zip([case.name for case in found], pool.map(run_case, found), strict=True))
     counts = Counter(verdict for verdict, _ in results.values())
     print(suite, dict(counts))
     assert {name: why for name, (verdict, why) in results.items() if verdict == "wrong"} == {}

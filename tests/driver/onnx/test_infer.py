@@ -180,6 +180,7 @@ def calling(*bodies):
 LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12345\n"
 SHORT = message({1: [4], 2: 1, 8: "w", 9: bytes(8)})
 HUGE = message({1: [2**32, 2**32], 2: 1, 8: "w"})
+COUNT_UP = [node("Add", ["k", "n"], ["next"]), node("Less", ["k", "next"], ["more"])]
 BAD_MODELS = {
     "the file is empty": b"",
     "cut off, or not an ONNX model: the field at byte 2": DENSE[:-100],
@@ -202,6 +203,12 @@ BAD_MODELS = {
     "subgraphs nest more than 32 deep": nested(200),
     "functions nest more than 32 deep": calling([node("F0", ["x"], ["y"], domain="f")]),
     "up to 4096 iterations": of_x(
+        node(
+            "Loop", ["", "go", "n"], ["y"], body=graph(COUNT_UP, ["i", "c", "k"], ["more", "next"])
+        ),
+        initializers={"go": np.array(True), "n": np.array(1, F)},
+    ),
+    "loops are unrolled": of_x(
         node("Loop", ["", "", "x"], ["y"], body=graph([], ["i", "c", "s"], ["c", "s"]))
     ),
 }

@@ -17,7 +17,7 @@ static void identity(conversion *c)
 static const pb_graph *body_of(conversion *c, const char *name)
 {
     const pb_attribute *a = cv_attribute(c, name);
-    return require(c, a && a->graph, "%s must be a graph", name) && a ? a->graph : NULL;
+    return require(c, a && a->graph, "%s must be a graph", name) ? a->graph : NULL;
 }
 
 static bool run_body(conversion *c, const pb_graph *body, const onnx_item *inputs,
@@ -107,6 +107,13 @@ static void give_repeated(conversion *c, const repetition *r, size_t skipped, in
     }
 }
 
+/* Otherwise each test of the condition would compute it again from the first turn. */
+static void settle_counter(conversion *c, graph_value *state)
+{
+    if (state && state->constant && shape_elements(&state->shape) == 1)
+        cv_known_int(c, state);
+}
+
 /* The body takes the iteration's number, the condition and the state; it gives the last two. */
 static void loop(conversion *c)
 {
@@ -123,6 +130,8 @@ static void loop(conversion *c)
            (!condition || cv_known_int(c, tensor_of(c, r.inputs[1])))) {
         r.inputs[0].tensor = cv_scalar(c, ACLSIM_I64, (double)r.turns);
         take_turn(c, &r);
+        for (size_t i = 2; condition && i < 2 + states; i++)
+            settle_counter(c, r.inputs[i].tensor);
     }
     give_repeated(c, &r, 1, (int_list){0}, (int_list){0});
 }

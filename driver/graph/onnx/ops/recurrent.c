@@ -100,7 +100,7 @@ static const char *activation(conversion *c, const cell_kind *kind, int directio
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (!strcasecmp(names->texts[at], known[i]))
             return known[i];
-    require(c, false, "the activation %s is not supported", names->texts[at]);
+    refuse(c, "the activation %s is not supported", names->texts[at]);
     return known[0];
 }
 
