@@ -516,6 +516,26 @@ static double number_fact(const trace_run *run, const char *key)
     return number_in(run_fact(run, key));
 }
 
+/* A collective's staging copies and reductions are tasks that its call queued too. */
+static bool find_parts_of_collectives(trace_run *run)
+{
+    bool *communicates = calloc(run->calls_count + 1, sizeof *communicates);
+    if (!communicates)
+        return false;
+    for (const run_task *task = run->tasks; task < run->tasks + run->tasks_count; task++) {
+        if (task->kind == RUN_COLLECTIVE && task->call != RUN_NONE)
+            communicates[task->call] = true;
+    }
+    for (run_task *task = run->tasks; task < run->tasks + run->tasks_count; task++) {
+        bool is_part = task->call != RUN_NONE && communicates[task->call];
+        task->counts_as = is_part ? RUN_COLLECTIVE : task->kind;
+        if (is_part && task->kind == RUN_KERNEL)
+            run->kernels[run->variants[task->variant].kernel].in_collective = true;
+    }
+    free(communicates);
+    return true;
+}
+
 static bool name_waits(trace_run *run)
 {
     for (uint32_t i = 0; run->meetings_count && i < run->devices_count; i++) {
@@ -547,7 +567,9 @@ aclsim_status run_load_all(const char *const *paths, size_t count, trace_run *ru
     key_index_free(&l.meetings);
     if (status == ACLSIM_OK) {
         sort_array(run->tasks, run->tasks_count, sizeof *run->tasks, by_start);
-        status = summarise_kernels(run) && name_waits(run) ? ACLSIM_OK : out_of_memory(error);
+        status = summarise_kernels(run) && find_parts_of_collectives(run) && name_waits(run)
+                     ? ACLSIM_OK
+                     : out_of_memory(error);
     }
     if (status != ACLSIM_OK) {
         run_free(run);

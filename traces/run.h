@@ -54,6 +54,7 @@ typedef struct run_kernel {
     uint32_t program; /* or RUN_NONE */
     int64_t launches, failures, total_ns, min_ns, max_ns;
     trace_kernel_stats mean; /* but `overflowed` and `estimated` count launches */
+    bool in_collective;      /* it is a collective's own */
     uint32_t traced_task;    /* the first launch that has instruction rows, or RUN_NONE */
 } run_kernel;
 
@@ -77,6 +78,7 @@ typedef struct run_task {
     int32_t stream;          /* -1 for a blocking copy */
     text_id name, algorithm; /* the kernel's name, the copy's kind or the collective's op */
     uint8_t kind;
+    uint8_t counts_as; /* its kind, but RUN_COLLECTIVE for a collective's own copies and kernels */
     bool failed, has_instructions;
 } run_task;
 

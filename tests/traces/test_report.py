@@ -5,6 +5,7 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -17,6 +18,7 @@ from traces.tracing import (
     ROOT,
     MadeUp,
     aclsim,
+    query,
     report,
     run_python,
     write_awkward_names,
@@ -81,6 +83,32 @@ def test_an_even_job_has_no_straggler_and_its_files_may_be_named():
     assert columns(result["devices"], "rank") == [(0,), (1,), (2,)]
     assert (result["straggler"], result["advice"]) == (None, [])
     assert columns(result["communication"], "waiting_ns") == [(0,)] * 3
+
+
+def test_a_real_job_with_a_slow_rank():
+    script = """
+import os
+rank = int(os.environ["RANK_ID"])
+ok(acl.rt.set_device(int(os.environ["ASCEND_DEVICE_ID"])))
+comm = ok(acl.hccl.comm_init_cluster_info(os.environ["RANK_TABLE_FILE"], rank))
+x = Tensor(np.ones(1 << 18, np.float32))
+for _ in range(100 if rank == 1 else 0):
+    ok(acl.op.compile_and_execute("Abs", *lists([x], [x]), 0, 0, 0, None, 0))
+ok(acl.hccl.all_reduce(x.address, x.address, 1 << 18, 4, 0, comm, 0))
+assert (x.read() == 2).all()
+"""
+    start = "import acl, numpy as np\nfrom single_op import *\nok(acl.init())"
+    aclsim("launch", "-n", 2, "--trace", "job.db", "--", sys.executable, "-c", start + script)
+    result = report("job.db")
+    assert result["straggler"] == "rank 1, device 1"
+    assert result["devices"][0]["compute_ns"] == 0  # its only kernels are the all-reduce's
+    starts = [query(f, "SELECT start_ns FROM collectives")[0][0] for f in ("job.db", "job.1.db")]
+    assert columns(result["communication"], "waiting_ns", "overlapped_ns") == [
+        (starts[1] - starts[0], 0),
+        (0, 0),
+    ]
+    assert columns(result["links"], "bytes") == [(1 << 20,)] * 2
+    assert all(0 < link["collective_share"] < 1 for link in result["links"])
 
 
 def test_threads_meet_only_within_their_group():

@@ -326,8 +326,8 @@ static habits find_habits(const trace_run *run, const device_time *device)
         int64_t end = task->start_ns + task->duration_ns;
         if (h.kernels)
             explain_gap(run, task, busy_until, &h);
-        if (task->kind != RUN_KERNEL) {
-            exposed[task->kind] += max_i64(0, end - max_i64(task->start_ns, busy_until));
+        if (task->counts_as != RUN_KERNEL) {
+            exposed[task->counts_as] += max_i64(0, end - max_i64(task->start_ns, busy_until));
         } else {
             if (h.kernels++ == 0) {
                 first_ns = task->start_ns;
@@ -432,7 +432,7 @@ advice_list advise(const trace_run *run, const device_time *devices)
             busiest = &devices[i];
     }
     for (size_t i = 0; busiest && i < run->kernels_count; i++) {
-        if (!run->kernels[i].failures)
+        if (!run->kernels[i].failures && !run->kernels[i].in_collective)
             advise_kernel(run, (uint32_t)i, LEAST_RUN_SHARE * kernel_ns, &list);
     }
     if (busiest)

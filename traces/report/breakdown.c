@@ -32,9 +32,9 @@ static void divide(const trace_run *run, device_time *device, interval *pending)
     for (size_t i = 0; i < device->task_count; i++) {
         const run_task *task = &device->tasks[i];
         int64_t end = task->start_ns + task->duration_ns;
-        for (int kind = task->kind; kind <= RUN_COPY; kind++)
+        for (int kind = task->counts_as; kind <= RUN_COPY; kind++)
             cover(&up_to[kind], (interval){task->start_ns, end});
-        if (task->kind == RUN_COLLECTIVE) {
+        if (task->counts_as == RUN_COLLECTIVE) {
             cover(&collectives, (interval){task->start_ns, end});
             cover(&waits, (interval){task->start_ns, task->start_ns + run_waiting_ns(run, task)});
         }
