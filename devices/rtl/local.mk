@@ -17,6 +17,7 @@ noinst_PROGRAMS += devices/rtl/constants
 else
 devices_libdevices_a_SOURCES += devices/rtl/absent.c
 endif
+EXTRA_devices_libdevices_a_DEPENDENCIES = config.status
 devices_rtl_constants_LDADD = $(isa_libs)
 
 # The package keeps its date unless it changes, so other work in isa/ Verilates nothing.
