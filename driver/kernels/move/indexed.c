@@ -47,7 +47,7 @@ static const plan_tensor *tensor_of(const indexed *job, int t)
 
 static int64_t element_bytes(const indexed *job, int t)
 {
-    return (int64_t)dtype_bytes(tensor_of(job, t)->view.type);
+    return dtype_table[tensor_of(job, t)->view.type].bytes;
 }
 
 /* ---- Tiling ---- */
@@ -287,6 +287,8 @@ static void emit_table_side(const walk *w, aclsim_value buffer, aclsim_value odd
         gm = aclsim_add(b, gm, aclsim_mul(b, index, stride));
     }
     aclsim_value ub = aclsim_add(b, buffer, aclsim_mul(b, i, w->run->pitch));
+    if (w->scatters && job->mode == SCATTER_REPLACE)
+        aclsim_barrier(b, MTE3); /* of equal indices, the last must win */
     if (w->scatters && job->mode == SCATTER_MUL)
         emit_product(w, ub, gm, odd);
     else

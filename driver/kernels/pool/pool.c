@@ -84,7 +84,7 @@ static ex index_of(const pooling *pool, ex x, ex largest)
     if (ex_type(x) == ACLSIM_F32) /* where float32 saturates, a maximum may start from there */
         x = ex_max(x, -FLT_MAX);
     ex found = ex_select(ex_is(x, EQ, x), ex_is(x, GE, largest), 1);
-    ex tap = ex_constant(e, ACLSIM_I32, 0), starts[POOL_MAX_AXES];
+    ex tap = ex_constant(e, ACLSIM_I32, 0), starts[POOL_MAX_AXES] = {0};
     for (int a = 0; a < count; a++) {
         const pool_axis *axis = &pool->axes[a];
         starts[a] = ex_fma(ex_index(e, a + 1), (double)axis->stride, (double)-axis->before);

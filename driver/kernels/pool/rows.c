@@ -61,11 +61,11 @@ static int64_t all_tiles(const pool_kernel *k)
 
 static void lay_out(pool_kernel *k)
 {
-    int64_t size = (int64_t)dtype_bytes(k->type), pixels = reach(k, DOWN) * reach(k, ACROSS);
+    int64_t size = dtype_table[k->type].bytes, pixels = reach(k, DOWN) * reach(k, ACROSS);
     bool widens = k->sum_type != k->type;
     k->pixel = round_up(k->extent[CHANNELS] * size, ACLSIM_BLOCK_BYTES);
     k->lanes = k->pixel / size;
-    k->wide_pixel = k->lanes * (int64_t)dtype_bytes(k->sum_type);
+    k->wide_pixel = k->lanes * dtype_table[k->sum_type].bytes;
     k->results = pixels * k->pixel;
     k->twin = k->results + k->extent[DOWN] * k->extent[ACROSS] * k->pixel;
     k->wide_image = 2 * k->twin;
@@ -77,13 +77,13 @@ static void lay_out(pool_kernel *k)
 /* Cuts the tile until it fits, and every core has one. */
 static bool choose_tile(pool_kernel *k, const dev_chip *chip)
 {
-    const int64_t least_channels = ACLSIM_BLOCK_BYTES / (int64_t)dtype_bytes(k->type);
+    const int64_t least_channels = ACLSIM_BLOCK_BYTES / dtype_table[k->type].bytes;
     int64_t *extent = k->extent;
     extent[BATCH] = 1;
     extent[DOWN] = k->axes[DOWN].results;
     extent[ACROSS] = min_i64(k->axes[ACROSS].results, MOST_REPEATS);
     extent[CHANNELS] =
-        min_i64(k->axes[CHANNELS].results, REPEAT_BYTES / (int64_t)dtype_bytes(k->sum_type));
+        min_i64(k->axes[CHANNELS].results, REPEAT_BYTES / dtype_table[k->sum_type].bytes);
     for (;;) {
         lay_out(k);
         bool fits = k->end <= chip->ub_bytes;
@@ -145,7 +145,7 @@ static void emit_load(const pool_kernel *k, const span *spans, aclsim_value imag
 {
     aclsim_builder *b = k->b;
     const span *down = &spans[DOWN], *across = &spans[ACROSS];
-    int64_t row = reach(k, ACROSS) * k->pixel, size = (int64_t)dtype_bytes(k->type);
+    int64_t row = reach(k, ACROSS) * k->pixel, size = dtype_table[k->type].bytes;
     aclsim_value bytes = aclsim_mul(b, spans[CHANNELS].count, size);
     aclsim_wait_flag(b, VECTOR, MTE2, odd);
     aclsim_if(b, aclsim_mul(b, aclsim_mul(b, down->count, across->count), bytes), ACLSIM_COND_LT,
@@ -170,7 +170,7 @@ static void emit_load(const pool_kernel *k, const span *spans, aclsim_value imag
 static void emit_store(const pool_kernel *k, const span *spans, aclsim_value results)
 {
     aclsim_builder *b = k->b;
-    aclsim_value bytes = aclsim_mul(b, spans[CHANNELS].count, (int64_t)dtype_bytes(k->type));
+    aclsim_value bytes = aclsim_mul(b, spans[CHANNELS].count, dtype_table[k->type].bytes);
     aclsim_value dst = emit_address(k, spans, true), columns = spans[ACROSS].results;
     bool joined = bytes == k->pixel && bytes == k->y_strides[ACROSS];
     aclsim_value burst = joined ? aclsim_mul(b, columns, bytes) : bytes;
@@ -215,7 +215,7 @@ static void emit_windows(const pool_kernel *k, aclsim_value image, aclsim_value 
     if (widens) {
         aclsim_barrier(b, VECTOR);
         ACLSIM_EMIT(b, vcast, .type = k->sum_type, .src_type = k->type, .dst = k->wide_image,
-                    .src = image, .count = k->results / (int64_t)dtype_bytes(k->type));
+                    .src = image, .count = k->results / dtype_table[k->type].bytes);
         image = k->wide_image;
     }
     aclsim_value i = aclsim_for(b, 0, rows, 1);
@@ -294,7 +294,7 @@ static bool suits(const pooling *pool, const pool_axis *axis)
 
 static bool describe(pool_kernel *k, const pooling *pool, const op_tensor *x, const op_tensor *y)
 {
-    int64_t size = (int64_t)dtype_bytes(x->type);
+    int64_t size = dtype_table[x->type].bytes;
     for (int d = 0, from = 0; d < RANK; d++) {
         bool missing = d == DOWN && pool->axis_count == 1;
         int64_t length = missing ? 1 : x->shape.dims[from];

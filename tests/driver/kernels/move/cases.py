@@ -1,7 +1,8 @@
 """Seeded data for the operators that move data."""
 
-import npu
 import numpy as np
+
+import npu
 
 TYPES = ["f4", "f2", "i8", "f8", "u1", "?", "i4", "i2", "u8"]
 LENGTHS = [1, 1, 2, 3, 5, 7, 16, 33, 257]

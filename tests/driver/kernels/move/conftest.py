@@ -1,5 +1,6 @@
-import npu
 import pytest
+
+import npu
 
 
 @pytest.fixture(params=["split", "tiny"])

@@ -1,8 +1,9 @@
 """Views, copies and fills against NumPy."""
 
-import npu
 import numpy as np
 import pytest
+
+import npu
 from driver.kernels.move.cases import TYPES, data, ints, same, tensors
 
 

@@ -1,8 +1,9 @@
 """Gathers, scatters and losses against NumPy."""
 
-import npu
 import numpy as np
 import pytest
+
+import npu
 from driver.kernels.move.cases import close, data, ints, same, tensors
 
 NUMBERS = ["f4", "i8", "f2", "f8", "i4", "i1"]

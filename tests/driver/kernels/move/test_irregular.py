@@ -1,8 +1,9 @@
 """The operators on the AI CPU, against NumPy and cases worked by hand."""
 
-import npu
 import numpy as np
 import pytest
+
+import npu
 from driver.kernels.move.cases import close, ints, same, tensors
 
 

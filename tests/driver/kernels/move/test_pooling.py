@@ -1,8 +1,9 @@
 """Pooling and its gradients, against windows taken one tap at a time in NumPy."""
 
-import npu
 import numpy as np
 import pytest
+
+import npu
 from driver.kernels.move.cases import close, data, ints, same
 
 

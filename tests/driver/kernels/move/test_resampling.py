@@ -1,8 +1,9 @@
 """Resizing and sampling, against matrices of weights built one position at a time."""
 
-import npu
 import numpy as np
 import pytest
+
+import npu
 from driver.kernels.move.cases import close, ints, same, tensors
 
 POSITIONS = {  # of result i of m, in an input of n, at scale s
