@@ -1,5 +1,7 @@
 #include "driver/check/finding.h"
 
+#include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,13 +35,14 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the next thre
 static seen *all_seen;
 static size_t seen_count, seen_capacity, printed;
 static check_suppressions suppressions;
+static char log_path[PATH_MAX];
 static trace_writer *(*_Atomic current_trace)(void);
 
 /* Not through stdio: a guarded page may have stopped this thread inside it. */
-static void print(const byte_buffer *text)
+static void print(int file, const byte_buffer *text)
 {
     for (size_t done = 0; done < text->size;) {
-        ssize_t written = write(STDERR_FILENO, text->data + done, text->size - done);
+        ssize_t written = write(file, text->data + done, text->size - done);
         if (written <= 0)
             return;
         done += (size_t)written;
@@ -60,6 +63,8 @@ __attribute__((constructor(101))) static void read_environment(void)
     if (!check_on)
         return;
     pthread_atfork(NULL, NULL, forget_parents_findings);
+    const char *log = getenv(CHECK_LOG_VARIABLE);
+    snprintf(log_path, sizeof log_path, "%s", log ? log : "");
     if (path && *path && check_suppressions_read(path, &suppressions, &error) != ACLSIM_OK)
         fprintf(stderr, "aclsim: warning: nothing is suppressed: %s\n", error.message);
 }
@@ -89,17 +94,34 @@ static void describe(const check_finding *finding, const check_site *site, const
     buffer_printf(text, "  fix: %s", finding->fix ? finding->fix : kinds[finding->kind].fix);
 }
 
+static void add_to_log(const char *kind, const char *severity, const char *message)
+{
+    int file = *log_path ? open(log_path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+    if (file < 0)
+        return;
+    byte_buffer record = {0};
+    buffer_append(&record, kind, strlen(kind) + 1);
+    buffer_append(&record, severity, strlen(severity) + 1);
+    buffer_append(&record, message, strlen(message) + 1);
+    if (!record.failed)
+        print(file, &record);
+    buffer_free(&record);
+    close(file);
+}
+
 static void publish(const check_finding *finding, const char *message)
 {
     const char *name = kinds[finding->kind].name;
     bool is_error = kinds[finding->kind].is_error;
+    const char *severity = is_error ? "error" : "warning";
     byte_buffer text = {0};
+    add_to_log(name, severity, message);
     if (printed < MAX_PRINTED)
-        buffer_printf(&text, "aclsim: %s: %s: %s\n", is_error ? "error" : "warning", name, message);
+        buffer_printf(&text, "aclsim: %s: %s: %s\n", severity, name, message);
     else if (printed == MAX_PRINTED)
         buffer_printf(&text, "aclsim: further findings go only to the trace\n");
     printed++;
-    print(&text);
+    print(STDERR_FILENO, &text);
     buffer_free(&text);
     trace_writer *(*trace)(void) = current_trace;
     if (trace)
@@ -169,6 +191,6 @@ void check_print_counts(void)
         buffer_printf(&text, "aclsim: %zu finding%s suppressed\n", suppressed,
                       suppressed == 1 ? "" : "s");
     pthread_mutex_unlock(&lock);
-    print(&text);
+    print(STDERR_FILENO, &text);
     buffer_free(&text);
 }

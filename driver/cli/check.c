@@ -1,9 +1,10 @@
-/* `aclsim check`. The program's processes print their findings, and we read them from the trace. */
+/* `aclsim check`. The program's processes print their findings, and leave them for us in a log. */
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
+#include <unistd.h>
 
 #include "driver/check/finding.h"
 #include "driver/check/preload.h"
@@ -11,6 +12,9 @@
 #include "driver/cli/cli.h"
 #include "driver/cli/junit.h"
 #include "driver/cli/recording.h"
+#include "isa/base/file.h"
+
+#define MAX_LOG_BYTES ((size_t)1 << 30)
 
 static const char *flag_or_variable(const char *flag, const char *variable)
 {
@@ -52,22 +56,55 @@ static aclsim_status export_checker(const char *suppressions, aclsim_error *erro
     return setenv(CHECK_VARIABLE, "1", 1) == 0 ? ACLSIM_OK : out_of_memory(error);
 }
 
-static int write_junit(const char *path, const cli_recording *recording, const run_totals *totals,
-                       junit_run *run)
+static aclsim_status make_log(char path[PATH_MAX], aclsim_error *error)
+{
+    const char *folder = getenv("TMPDIR");
+    snprintf(path, PATH_MAX, "%s/aclsim-check-XXXXXX", folder && *folder == '/' ? folder : "/tmp");
+    int file = mkstemp(path);
+    if (file < 0)
+        return set_error(error, ACLSIM_IO, "cannot make %.500s: %s", path, strerror(errno));
+    close(file);
+    return setenv(CHECK_LOG_VARIABLE, path, 1) == 0 ? ACLSIM_OK : out_of_memory(error);
+}
+
+/* The findings point into `log`. Gives how many are errors. */
+static size_t list_findings(const byte_buffer *log, bool fatal_warnings, junit_run *run)
+{
+    size_t errors = 0;
+    for (size_t at = 0; at < log->size;) {
+        const char *fields[3];
+        for (size_t i = 0; i < COUNT_OF(fields); i++) {
+            fields[i] = at < log->size ? log->data + at : "";
+            at += strlen(fields[i]) + 1;
+        }
+        bool is_error = strcmp(fields[1], "warning") != 0;
+        if (!RESERVE(run->findings, run->capacity, run->count + 1))
+            exit(cli_fail("out of memory"));
+        run->findings[run->count++] = (junit_finding){fields[0], fields[2], is_error || fatal_warnings};
+        errors += is_error;
+    }
+    return errors;
+}
+
+/* False if the check fails. */
+static bool conclude(const char *log_path, bool fatal_warnings, const char *junit, junit_run *run)
 {
     aclsim_error error;
-    trace_run trace;
-    byte_buffer text = {0};
-    if (totals->errors || totals->warnings) {
-        if (run_load(recording->name, &trace, &error) != ACLSIM_OK)
-            return cli_fail("%s", error.message);
-        run->trace = &trace;
+    byte_buffer log = {0}, xml = {0};
+    bool passes = file_read(log_path, MAX_LOG_BYTES, &log, &error) == ACLSIM_OK;
+    if (passes) {
+        size_t errors = list_findings(&log, fatal_warnings, run), warnings = run->count - errors;
+        fprintf(stderr, "aclsim: found %zu error%s and %zu warning%s\n", errors,
+                errors == 1 ? "" : "s", warnings, warnings == 1 ? "" : "s");
+        if (junit)
+            junit_print(run, &xml);
+        passes = (!junit || cli_output(junit, &xml) == 0) && !errors && !(fatal_warnings && warnings);
+    } else {
+        cli_fail("the findings are lost: %s", error.message);
     }
-    junit_print(run, &text);
-    if (run->trace)
-        run_free(&trace);
-    run->trace = NULL;
-    return cli_output(path, &text);
+    free(run->findings);
+    buffer_free(&log);
+    return passes;
 }
 
 int cli_check(int argc, char **argv)
@@ -96,21 +133,16 @@ int cli_check(int argc, char **argv)
         argc, argv);
     aclsim_error error;
     cli_recording recording;
-    run_totals totals;
+    char log_path[PATH_MAX];
     if (cli_prepare_program(&error) ||
         export_checker(flag_or_variable(suppressions, CHECK_SUPPRESSIONS_VARIABLE), &error) ||
-        cli_recording_start(&recording, argv[first], &error))
+        cli_recording_start(&recording, argv[first], &error) || make_log(log_path, &error))
         return cli_fail("%s", error.message);
     int status = cli_run_program(argv + first);
     cli_note_signal(argv[first], status);
-    cli_recording_end(&recording, true, &totals);
-    fprintf(stderr, "aclsim: found %lld error%s and %lld warning%s\n", (long long)totals.errors,
-            totals.errors == 1 ? "" : "s", (long long)totals.warnings,
-            totals.warnings == 1 ? "" : "s");
-
-    junit = flag_or_variable(junit, "ACLSIM_JUNIT");
-    junit_run run = {argv[first], status, fatal_warnings, NULL};
-    if (junit && write_junit(junit, &recording, &totals, &run) != 0)
-        return CLI_FAILURE;
-    return totals.errors || (fatal_warnings && totals.warnings) ? CLI_FAILURE : cli_pass_on(status);
+    cli_recording_end(&recording, true, NULL);
+    bool passes = conclude(log_path, fatal_warnings, flag_or_variable(junit, "ACLSIM_JUNIT"),
+                           &(junit_run){.program = argv[first], .wait_status = status});
+    unlink(log_path);
+    return passes ? cli_pass_on(status) : CLI_FAILURE;
 }

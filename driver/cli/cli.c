@@ -8,6 +8,7 @@
 
 #include "driver/options/options.h"
 #include "isa/base/file.h"
+#include "traces/writer.h"
 
 #define MAX_FLAGS 64
 #define FIRST_LONG 256 /* getopt's code for flag 0 */
@@ -88,6 +89,8 @@ static void export_option(const option_def *option, const char *value)
     aclsim_error error;
     if (option_check(option, value, &error))
         exit(cli_usage_error("--%s: %s", option->name, error.message));
+    if (strcmp(option->name, "trace") == 0)
+        unsetenv(TRACE_RUN_VARIABLE);
     const char *before = option->kind == OPTION_LIST ? getenv(option->variable) : NULL;
     byte_buffer text = {0};
     if (before && *before)

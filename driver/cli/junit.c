@@ -31,23 +31,17 @@ static void put_attribute(const char *name, const char *value, byte_buffer *out)
     buffer_printf(out, "\"");
 }
 
-static bool fails(const junit_run *run, const run_finding *finding)
-{
-    return run->fatal_warnings || strcmp(run_text(run->trace, finding->severity), "error") == 0;
-}
-
 static void print_finding(const junit_run *run, size_t index, byte_buffer *out)
 {
-    const run_finding *finding = &run->trace->findings[index];
-    const char *kind = run_text(run->trace, finding->kind);
-    const char *message = run_text(run->trace, finding->message);
-    const char *element = fails(run, finding) ? "failure" : "system-err";
+    const junit_finding *finding = &run->findings[index];
+    const char *kind = finding->kind, *message = finding->message;
+    const char *element = finding->fails ? "failure" : "system-err";
     buffer_printf(out, "    <testcase");
     put_attribute("classname", run->program, out);
     buffer_printf(out, " name=\"");
     put_text(kind, strlen(kind), out);
     buffer_printf(out, " %zu\">\n      <%s", index + 1, element);
-    if (fails(run, finding)) {
+    if (finding->fails) {
         put_attribute("type", kind, out);
         put_attribute("message", message, out);
     }
@@ -58,9 +52,9 @@ static void print_finding(const junit_run *run, size_t index, byte_buffer *out)
 
 void junit_print(const junit_run *run, byte_buffer *out)
 {
-    size_t count = run->trace ? run->trace->findings_count : 0, failures = 0;
+    size_t count = run->count, failures = 0;
     for (size_t i = 0; i < count; i++)
-        failures += fails(run, &run->trace->findings[i]);
+        failures += run->findings[i].fails;
     buffer_printf(
         out,
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"

@@ -3,13 +3,17 @@
 #define DRIVER_CLI_JUNIT_H
 
 #include "isa/base/buffer.h"
-#include "traces/run.h"
+
+typedef struct junit_finding {
+    const char *kind, *message;
+    bool fails;
+} junit_finding;
 
 typedef struct junit_run {
     const char *program;
     int wait_status;
-    bool fatal_warnings;
-    const trace_run *trace; /* NULL if there are no findings */
+    junit_finding *findings;
+    size_t count, capacity;
 } junit_run;
 
 void junit_print(const junit_run *run, byte_buffer *out);

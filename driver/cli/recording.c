@@ -58,7 +58,12 @@ aclsim_status cli_recording_start(cli_recording *recording, const char *subject,
     if (recording->name[0] != '/' && !getcwd(folder, sizeof folder))
         return set_error(error, ACLSIM_IO, "cannot find the current folder: %s", strerror(errno));
     snprintf(path, sizeof path, "%s%s%s", folder, *folder ? "/" : "", recording->name);
-    trace_new_run_id(recording->run_id);
+    /* A command inside another adds to its trace; --trace has removed the variable. */
+    const char *outer = named && *named ? getenv(TRACE_RUN_VARIABLE) : NULL;
+    if (outer && *outer)
+        snprintf(recording->run_id, sizeof recording->run_id, "%s", outer);
+    else
+        trace_new_run_id(recording->run_id);
     if (setenv("ACLSIM_TRACE", path, 1) != 0 ||
         setenv(TRACE_RUN_VARIABLE, recording->run_id, 1) != 0)
         return out_of_memory(error);

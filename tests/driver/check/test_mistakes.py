@@ -89,6 +89,15 @@ def test_fatal_warnings_and_the_programs_own_status(folder):
     assert both.returncode == 1 and "found 1 error and 0 warnings" in both.stderr
 
 
+def test_the_verdict_needs_no_trace(folder):
+    (program,) = command("double_free.c", folder)
+    untraced = check(folder, "env", "-u", "ACLSIM_TRACE", program)
+    assert untraced.returncode == 1 and "found 1 error" in untraced.stderr
+    nested = check(folder, "aclsim", "run", "--", program)
+    assert (nested.returncode, nested.kinds) == (1, ["bad-free"])
+    assert "recorded nothing" not in nested.stderr
+
+
 @pytest.mark.parametrize(
     ("text", "suppressed"),
     [
