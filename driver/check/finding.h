@@ -13,7 +13,8 @@
 #define CHECK_VARIABLE "ACLSIM_CHECK"
 #define CHECK_SUPPRESSIONS_VARIABLE "ACLSIM_SUPPRESSIONS"
 
-/* Names a file to which each process appends "KIND\0SEVERITY\0MESSAGE\0", with or without a trace. */
+/* Names a file to which each process appends "KIND\0SEVERITY\0MESSAGE\0", with or without a trace.
+ */
 #define CHECK_LOG_VARIABLE "ACLSIM_CHECK_LOG"
 
 /* Fixed as the library loads. Call nothing in driver/check/ without it, unless a header says so. */

@@ -80,7 +80,8 @@ static size_t list_findings(const byte_buffer *log, bool fatal_warnings, junit_r
         bool is_error = strcmp(fields[1], "warning") != 0;
         if (!RESERVE(run->findings, run->capacity, run->count + 1))
             exit(cli_fail("out of memory"));
-        run->findings[run->count++] = (junit_finding){fields[0], fields[2], is_error || fatal_warnings};
+        run->findings[run->count++] =
+            (junit_finding){fields[0], fields[2], is_error || fatal_warnings};
         errors += is_error;
     }
     return errors;
@@ -98,7 +99,8 @@ static bool conclude(const char *log_path, bool fatal_warnings, const char *juni
                 errors == 1 ? "" : "s", warnings, warnings == 1 ? "" : "s");
         if (junit)
             junit_print(run, &xml);
-        passes = (!junit || cli_output(junit, &xml) == 0) && !errors && !(fatal_warnings && warnings);
+        passes =
+            (!junit || cli_output(junit, &xml) == 0) && !errors && !(fatal_warnings && warnings);
     } else {
         cli_fail("the findings are lost: %s", error.message);
     }

@@ -293,6 +293,8 @@ static void emit_table_side(const walk *w, aclsim_value buffer, aclsim_value odd
         emit_product(w, ub, gm, odd);
     else
         emit_transfer(w, w->scatters, TABLE, ub, gm, NULL, w->rows);
+    if (w->scatters && job->mode == SCATTER_REPLACE) /* the next index may be the same */
+        ACLSIM_EMIT(b, barrier, .pipe = MTE3);
     for (int k = 0; job->skips_negative && k < job->count; k++)
         aclsim_end(b);
     aclsim_end(b);
