@@ -131,7 +131,9 @@ static bool waits_for_dispatch(const kernel_view *k)
 static double uneven_blocks(const kernel_view *k, byte_buffer *why)
 {
     const trace_kernel_stats *s = k->stats;
-    if (k->held > 0.7 * (double)s->cycles || k->held == 0 || waits_for_dispatch(k))
+    /* The last core starts this long after the first, whatever the blocks do. */
+    double cycles = (double)s->cycles - s->cores_used * k->run->chip.block_dispatch_cycles;
+    if (k->held > 0.7 * cycles || k->held == 0 || waits_for_dispatch(k))
         return 0;
     buffer_printf(why,
                   "uneven load: with %u blocks on %u cores, the mean core is done after %s of the "
@@ -139,7 +141,7 @@ static double uneven_blocks(const kernel_view *k, byte_buffer *why)
                   "number a multiple of %u.",
                   s->blocks, s->cores_used, format_share(ratio(k->held, (double)s->cycles)).text,
                   s->cores_available);
-    return (double)s->cycles - k->held;
+    return cycles - k->held;
 }
 
 static double many_blocks(const kernel_view *k, byte_buffer *why)
