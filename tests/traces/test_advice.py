@@ -66,7 +66,10 @@ KERNEL_FLAWS = {
         {"source": repeated(400, "vdup.f32 dst=131072, count=8\nbarrier v")},
         "go to starting them",
     ),
-    "uneven_blocks": ({"blocks": 49, "share": 2 * SHARE}, "49 blocks on 48 cores"),
+    "uneven_blocks": (
+        {"blocks": 49, "source": repeated(60, "vdup.f32 dst=131072, count=8192")},
+        "49 blocks on 48 cores",
+    ),
     "many_blocks": ({"source": ".kernel silu\nend", "blocks": 4800, "share": 4}, "4800 blocks"),
 }
 
