@@ -44,6 +44,7 @@ static void derive_params(const profile_values *v, sim_params *params)
                       (v->has_fp32_cube ? ACLSIM_TYPE_BIT(F32) : 0),
         .cube_start_cycles = v->cube_start_cycles,
         .cube_drain_cycles = v->cube_drain_cycles,
+        .cube_extra_cycles = 1000 * PROFILE_DECIMAL_ONE / v->cube_efficiency - 1000,
         .cube_fp32_depth = v->cube_fp32_depth,
         PATH(l1_to_l0a),
         PATH(l1_to_l0b),

@@ -39,24 +39,32 @@ Tick Memory::serve_cached(Transfer &transfer, bool write, Tick start)
     bool fetches = traffic.missed_lines && (!write || transfer.atomic);
     int64_t bytes = transfer.bytes();
     transfer.fetched_bytes = fetches ? scale(bytes, traffic.missed_lines, traffic.lines) : 0;
-    transfer.hbm_bytes =
-        ((fetches ? traffic.missed_lines : 0) + traffic.written_back_lines) * values_.l2_line_bytes;
+    int64_t fetched_lines = fetches ? traffic.missed_lines : 0;
+    int64_t bursts = fetches ? traffic.missed_bursts : 0;
+
+    // What another core is still fetching is no hit. It comes no sooner, and the first few readers
+    // each fetch it again.
+    Fetch &fetch =
+        fetches_[(transfer.range.address * UINT64_C(0x9e3779b97f4a7c15) >> 32) % fetches_.size()];
+    bool joins = !write && fetch.address == transfer.range.address && fetch.served > start;
+    if (joins && !fetches) {
+        int64_t share = std::min<int64_t>(fetch.repeats_left, PROFILE_DECIMAL_ONE);
+        fetch.repeats_left -= share;
+        fetched_lines = scale(fetch.lines, share, PROFILE_DECIMAL_ONE);
+        bursts = scale(fetch.bursts, share, PROFILE_DECIMAL_ONE);
+    }
+    transfer.hbm_bytes = (fetched_lines + traffic.written_back_lines) * values_.l2_line_bytes;
 
     // An atomic both reads and writes its lines.
     Tick served = l2_.serve(
         start, clock_.at_per_ns(transfer.atomic ? 2 * bytes : bytes, values_.l2_gb_per_s));
     if (transfer.hbm_bytes)
-        served = std::max(served, hbm_.serve(start, hbm_time(transfer.hbm_bytes,
-                                                             fetches ? traffic.missed_bursts : 0)));
-
-    // A core that asks for what another is still fetching gets it no sooner than that one.
-    Fetch &fetch =
-        fetches_[(transfer.range.address * UINT64_C(0x9e3779b97f4a7c15) >> 32) % fetches_.size()];
-    bool joins = !write && fetch.address == transfer.range.address && fetch.served > start;
+        served = std::max(served, hbm_.serve(start, hbm_time(transfer.hbm_bytes, bursts)));
     if (joins)
         served = std::max(served, fetch.served);
     else if (fetches)
-        fetch = {transfer.range.address,
+        fetch = {transfer.range.address, fetched_lines, bursts,
+ values_.l2_fetches_per_line - PROFILE_DECIMAL_ONE,
                  std::max(served, start + Clock::at_per_cycle(transfer.fetched_bytes,
                                                               values_.hbm_core_bytes_per_cycle))};
     transfer.latency = values_.l2_latency_cycles * ticks_per_cycle +

@@ -83,6 +83,8 @@ private:
 
     struct Fetch {
         uint64_t address;
+        int64_t lines, bursts;
+        int64_t repeats_left; // in thousandths
         Tick served;
     };
     std::array<Fetch, 4096> fetches_{}; // the latest misses, by a hash of their address

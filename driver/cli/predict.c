@@ -8,6 +8,7 @@
 #include "driver/predict/accuracy.h"
 #include "driver/predict/collective.h"
 #include "driver/predict/measure.h"
+#include "driver/predict/recorded.h"
 #include "driver/runtime/runtime.h"
 
 /* A profile repeats its kernels many times, and each is timed once. */
@@ -20,6 +21,7 @@ typedef struct prediction {
 
 typedef struct session {
     run_options options;
+    bool cold;
     kernel_table table;
     void *predictions; /* a tsearch tree */
     comparison *comparisons;
@@ -42,21 +44,57 @@ static void prediction_free(void *item)
     free(p);
 }
 
-static aclsim_status time_row(const session *s, prediction *p, aclsim_error *error)
+static run_options row_options(const session *s)
 {
-    kernel_row row;
-    row_call call;
     run_options options = s->options;
     if (!options.soc[0])
         snprintf(options.soc, sizeof options.soc, "%s", table_cell(&s->table, COLUMN_SOC));
+    return options;
+}
+
+static aclsim_status measure_row(const session *s, measure_request request, measurement *result,
+                                 aclsim_error *error)
+{
+    run_options options = row_options(s);
+    request.cold = s->cold;
+    return measure_call(&options, &request, result, error);
+}
+
+/* Our own export has a row for each kernel, and another chip may need more of them, or fewer. */
+static aclsim_status time_recorded(const session *s, const kernel_row *row, prediction *p,
+                                   aclsim_error *error)
+{
+    recorded_call call;
+    measurement m;
+    TRY(recorded_read(row, table_cell(&s->table, COLUMN_ATTRIBUTES), &call, error));
+    TRY(measure_row(s, (measure_request){&call.call, row->rotate, .kernel = call.kernel}, &m,
+                    error));
+    if (call.kernels > 1 && call.kernels == m.kernels)
+        p->duration_ns = m.kernel_ns;
+    else if (call.kernel == 1)
+        p->duration_ns = m.duration_ns;
+    else
+        buffer_printf(&p->note, "counted with the operator's first kernel");
+    return ACLSIM_OK;
+}
+
+static aclsim_status time_row(const session *s, prediction *p, aclsim_error *error)
+{
     if (row_is_collective(&s->table)) {
+        run_options options = row_options(s);
         p->family = FAMILY_COLLECTIVE;
         return measure_collective(&options, &s->table, &p->duration_ns, error);
     }
+    kernel_row row;
     TRY(table_parse_row(&s->table, &row, error));
+    p->family = row_family(&row);
+    if (s->table.columns[COLUMN_ATTRIBUTES] != SIZE_MAX && op_exists(row.op))
+        return time_recorded(s, &row, p, error);
+    row_call call;
+    measurement m;
     TRY(infer_call(&row, &call, error));
-    TRY(measure_call(&options, &call.call, row.rotate, &p->duration_ns, error));
-    p->family = call.family;
+    TRY(measure_row(s, (measure_request){&call.call, .rotate = row.rotate}, &m, error));
+    p->duration_ns = m.duration_ns;
     return ACLSIM_OK;
 }
 
@@ -151,8 +189,10 @@ static aclsim_status read_options(run_options *options, aclsim_error *error)
 
 int cli_predict(int argc, char **argv)
 {
-    const char *plot_path = NULL, *output_path = NULL;
+    const char *plot_path = NULL, *output_path = NULL, *l2 = "warm";
     const cli_flag flags[] = {
+        {"l2", 0, "warm|cold", "whether a kernel finds its tensors in L2, as far as they fit",
+         .value = &l2},
         {"plot", 0, "FILE.svg", "draw predicted against measured time", .value = &plot_path},
         {"output", 'o', "FILE", "write the rows here, and not to standard output",
          .value = &output_path},
@@ -170,7 +210,9 @@ int cli_predict(int argc, char **argv)
             .max_operands = 1,
             .simulates = true},
         argc, argv);
-    session s = {0};
+    session s = {.cold = strcmp(l2, "cold") == 0};
+    if (!s.cold && strcmp(l2, "warm") != 0)
+        return cli_usage_error("--l2 must be warm or cold, not '%s'", l2);
     aclsim_error error;
     int status;
     if (read_options(&s.options, &error) || table_open(argv[first], &s.table, &error) ||

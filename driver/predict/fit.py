@@ -10,12 +10,12 @@ share the keys' values, which start from the first chip's. docs/accuracy.md give
 
 import argparse
 import csv
+import hashlib
 import io
 import math
 import random
 import subprocess
 import sys
-import zlib
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -29,7 +29,7 @@ PROBE = 0.2  # the step in a key's logarithm that measures its effect; tilings c
 NOISE = 0.04  # errors below this count as squares, and larger ones as they are
 PRIOR = 0.004  # the pull towards the starting values, which holds keys that the rows leave open
 SHARES = ("_efficiency", "_fraction", "_imbalance")
-DECIMALS = (*SHARES, "burst_cycles")
+DECIMALS = (*SHARES, "burst_cycles", "_per_line")
 
 FAMILIES = {
     "MatMul": "MatMul BatchMatMul",
@@ -52,7 +52,7 @@ def is_held_out(row: Row) -> bool:
     """Decides by a product's weights, and else by the first input, whatever the chip."""
     shapes = row["input_shapes"].split(";")
     has_weights = family(row) in ("MatMul sweep", "MatMul", "Conv2D")
-    return zlib.crc32(shapes[1 if has_weights else 0].encode()) % 3 == 0
+    return hashlib.sha256(shapes[1 if has_weights else 0].encode()).digest()[0] % 3 == 0
 
 
 @dataclass

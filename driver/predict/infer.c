@@ -155,11 +155,23 @@ op_tensor channels_last_view(aclsim_dtype type, const tensor_shape *shape)
     return (op_tensor){type, *shape, .strides = {d[1] * d[2] * d[3], 1, d[1] * d[3], d[1]}};
 }
 
-aclsim_status infer_call(const kernel_row *row, row_call *call, aclsim_error *error)
+static const row_rule *find_rule(const kernel_row *row)
 {
     const row_rule *rule = row_rules;
     while (rule->names && !is_listed(rule->names, row->op, strlen(row->op)))
         rule++;
+    return rule;
+}
+
+op_family row_family(const kernel_row *row)
+{
+    op_family family = find_rule(row)->family;
+    return family == FAMILY_PRODUCT && row->rotate ? FAMILY_PRODUCT_LOOP : family;
+}
+
+aclsim_status infer_call(const kernel_row *row, row_call *call, aclsim_error *error)
+{
+    const row_rule *rule = find_rule(row);
     const op_def *def = op_find(rule->type ? rule->type : library_type(row->op));
     if (!def)
         return set_error(error, ACLSIM_UNSUPPORTED, "the operator library has no %s", row->op);
@@ -169,9 +181,7 @@ aclsim_status infer_call(const kernel_row *row, row_call *call, aclsim_error *er
                          "the row gives no shape and type for its first input");
 
     *call = (row_call){
-        .call = {def->type, call->inputs, row->input_count, call->outputs, 0, call->attrs, 0},
-        .family =
-            rule->family == FAMILY_PRODUCT && row->rotate ? FAMILY_PRODUCT_LOOP : rule->family};
+        .call = {def->type, call->inputs, row->input_count, call->outputs, 0, call->attrs, 0}};
     for (size_t i = 0; i < row->input_count; i++)
         call->inputs[i] = op_packed(row->inputs[i].type, &row->inputs[i].shape);
     while (call->inputs[call->call.input_count - 1].type == ACLSIM_NO_TYPE)

@@ -26,7 +26,6 @@ typedef enum op_family {
 /* `call` points into the rest, so it cannot be copied. */
 typedef struct row_call {
     op_call call;
-    op_family family;
     bool channels_last; /* the outputs are images, laid out so */
     op_tensor inputs[ROW_MAX_TENSORS], outputs[ROW_MAX_TENSORS];
     op_attr attrs[ROW_MAX_LISTS];
@@ -34,6 +33,7 @@ typedef struct row_call {
     size_t list_count;
 } row_call;
 
+op_family row_family(const kernel_row *row);
 aclsim_status infer_call(const kernel_row *row, row_call *call, aclsim_error *error);
 
 #endif

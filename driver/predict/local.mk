@@ -5,5 +5,7 @@ cli_sources += driver/cli/predict.c \
 	driver/predict/infer.c driver/predict/infer.h \
 	driver/predict/measure.c driver/predict/measure.h \
 	driver/predict/plot.c \
+	driver/predict/recorded.c driver/predict/recorded.h \
 	driver/predict/rules.c driver/predict/rules.h \
 	driver/predict/table.c driver/predict/table.h
+EXTRA_DIST += driver/predict/fit.py

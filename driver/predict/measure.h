@@ -5,11 +5,19 @@
 #include "driver/kernels/op.h"
 #include "driver/options/options.h"
 
-/*
- * With `rotate` 0, gives the device's time for the call when it has just run once. Otherwise gives
- * the time per launch of a loop that cycles through that many copies of the second input.
- */
-aclsim_status measure_call(const run_options *options, const op_call *call, int64_t rotate,
-                           int64_t *duration_ns, aclsim_error *error);
+typedef struct measure_request {
+    const op_call *call;
+    int64_t rotate; /* time a loop that cycles through so many copies of the second input; or 0 */
+    bool cold;      /* outside a loop, L2 is full of other results; else the call has just run */
+    int64_t kernel; /* the one to time apart, from 1 */
+} measure_request;
+
+typedef struct measurement {
+    int64_t duration_ns; /* of all its kernels, or of one turn of the loop */
+    int64_t kernels, kernel_ns;
+} measurement;
+
+aclsim_status measure_call(const run_options *options, const measure_request *request,
+                           measurement *result, aclsim_error *error);
 
 #endif

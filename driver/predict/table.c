@@ -21,6 +21,7 @@ static const char *const column_names[COLUMNS][3] = {
     [COLUMN_OUTPUT_SHAPES] = {"output_shapes"},
     [COLUMN_OUTPUT_TYPES] = {"output_dtypes", "Output Data Types"},
     [COLUMN_OUTPUT_FORMATS] = {"output_formats"},
+    [COLUMN_ATTRIBUTES] = {"Attributes"},
     [COLUMN_ROTATE] = {"rotate"},
     [COLUMN_SOC] = {"soc"},
     [COLUMN_RANKS] = {"ranks"},

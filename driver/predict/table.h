@@ -17,6 +17,7 @@ typedef enum table_column {
     COLUMN_OUTPUT_SHAPES,
     COLUMN_OUTPUT_TYPES,
     COLUMN_OUTPUT_FORMATS,
+    COLUMN_ATTRIBUTES,
     COLUMN_ROTATE,
     COLUMN_SOC,
     COLUMN_RANKS, /* these two are of a collective */

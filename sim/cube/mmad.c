@@ -116,7 +116,8 @@ bool cube_mmad(sim_core *core, const aclsim_mmad_operands *o, sim_event *event)
 
     int64_t step_depth = o->type == ACLSIM_F32 ? max_i64(params->cube_fp32_depth, 1) : depth;
     int64_t steps = m_tiles * p.n_tiles * ceil_div(o->k, step_depth);
-    event->work.cycles = (uint32_t)max_i64(steps, m_tiles * p.n_tiles);
+    int64_t cycles = max_i64(steps, m_tiles * p.n_tiles);
+    event->work.cycles = (uint32_t)(cycles + cycles * params->cube_extra_cycles / 1000);
     event->work.start_cycles = (uint32_t)params->cube_start_cycles;
     event->work.drain_cycles = (uint32_t)params->cube_drain_cycles;
     core->cube_flops += 2 * o->m * o->k * o->n;

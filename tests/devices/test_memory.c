@@ -100,6 +100,17 @@ static void a_hit_waits_for_the_miss_before_it(void **state)
     rig_close(chip);
 }
 
+static void readers_of_a_line_in_flight_fetch_it_again(void **state)
+{
+    (void)state;
+    rig *chip = rig_open(DEV_MODE_TIMING, "l2_fetches_per_line=2.5 hbm_gb_per_s=32");
+    const trace_kernel_stats *stats = rig_run(chip, 4, LOAD);
+    assert_int_equal(stats->hbm_bytes, 65536 + 65536 + 32768);
+    assert_int_equal(stats->cycles, 1 + (65536 + 65536 + 32768) / 32 + 150);
+    assert_int_equal(rig_run(chip, 4, LOAD)->hbm_bytes, 0);
+    rig_close(chip);
+}
+
 static void dirty_lines_are_written_back_when_they_leave(void **state)
 {
     (void)state;
@@ -156,6 +167,7 @@ int main(void)
         cmocka_unit_test(l2_holds_what_earlier_kernels_used_last),
         cmocka_unit_test(an_unbalanced_l2_loses_hits_gradually),
         cmocka_unit_test(a_hit_waits_for_the_miss_before_it),
+        cmocka_unit_test(readers_of_a_line_in_flight_fetch_it_again),
         cmocka_unit_test(dirty_lines_are_written_back_when_they_leave),
         cmocka_unit_test(host_copies_and_unmapping_evict),
         cmocka_unit_test(ranges_touch_just_their_lines),

@@ -8,6 +8,8 @@
 #include "driver/kernels/product/ring.h"
 
 #define MAX_SIDE 1024
+#define BASE_ROWS 128 /* the tile of the vendor's products, whose times ours should match */
+#define BASE_COLS 256
 #define MAX_CHUNK_BYTES 4096 /* of one row of a factor */
 #define MAX_SPLITS 12        /* each is an input of the kernel that adds them */
 #define CHUNK_TRIES 4
@@ -55,6 +57,9 @@ static double memory_cycles(const search *s, const cube_tiling *t)
         double burst = (double)((along_k ? t->chunk_depth : side) * s->size);
         double bytes = (double)batch_distinct(&job->batch, factor) * (double)(job->k * s->size) *
                        (double)(factor == PRODUCT_A ? job->m : job->n * s->taps);
+        /* Rows of tiles that read the weights at once each fetch them. */
+        if (factor == PRODUCT_B && job->m <= BASE_ROWS)
+            bytes *= (double)t->cut.tiles;
         cycles += bytes * (1 + BURST_OVERHEAD_BYTES / burst) / s->memory_rate;
     }
     return cycles;
@@ -197,7 +202,10 @@ bool cube_choose_tiling(const dev_chip *chip, const cube_job *job, cube_tiling *
                 .memory_rate = chip->memory_gb_per_s * 1000 / (double)chip->clock_mhz,
                 .best.cycles = INFINITY};
     cube_tiling t = {.splits = 1, .split_depth = max_i64(job->k, 1), .resident = -1};
-    for (int64_t rows = TILE_SIDE; rows <= MAX_SIDE && t.cut.tiles != 1; rows += TILE_SIDE) {
+    int64_t most_rows = MAX_SIDE;
+    if (!job->taps)
+        most_rows = min_i64(most_rows, BASE_ROWS * max_i64(1, BASE_COLS / max_i64(job->n, 1)));
+    for (int64_t rows = TILE_SIDE; rows <= most_rows && t.cut.tiles != 1; rows += TILE_SIDE) {
         int64_t tried = t.cut.tiles;
         t.cut = job->left->cut(job, rows);
         t.col_tiles = 0;

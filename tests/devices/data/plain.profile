@@ -13,6 +13,7 @@ hbm_core_bytes_per_cycle = 64
 l2_mib = 1
 l2_usable_fraction = 1
 l2_imbalance = 0
+l2_fetches_per_line = 1
 l2_gb_per_s = 1024
 l2_latency_cycles = 50
 gm_to_ub_bytes_per_cycle = 128
@@ -28,6 +29,7 @@ cross_flag_cycles = 100
 vector_start_cycles = 10
 vector_simple_16bit_cycles = 1
 vector_simple_drain_cycles = 20
+cube_efficiency = 1
 
 task_gap_ns = 200
 kernel_start_ns = 1000
