@@ -56,7 +56,7 @@ typedef struct sim_params {
     int64_t cube_start_cycles;
     int64_t cube_drain_cycles;
     int64_t cube_extra_cycles; /* that it loses in every thousand steps */
-    int64_t cube_fp32_depth; /* k of one fp32 step; 16-bit types take 16, and int8 32 */
+    int64_t cube_fp32_depth;   /* k of one fp32 step; 16-bit types take 16, and int8 32 */
     sim_path l1_to_l0a, l1_to_l0b, l1_to_bias, l0c_to_ub, ub_to_l1, l1_fill;
 } sim_params;
 

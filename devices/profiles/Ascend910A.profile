@@ -21,15 +21,18 @@ bias_table_kib = 1  # guessed: it stands for the broadcast from UB to L0C
 
 hbm_mib = 32768  # guessed: commonly quoted
 hbm_gb_per_s = 1200  # guessed: commonly quoted
-hbm_efficiency = 0.85  # guessed
+hbm_efficiency = 0.9  # fitted
 l2_mib = 32  # published
-l2_gb_per_s = 3000  # guessed
+l2_usable_fraction = 1  # fitted
+l2_imbalance = 0.9  # fitted
+l2_gb_per_s = 2000  # fitted
 
 gm_to_ub_bytes_per_cycle = 110  # published
 gm_to_l1_bytes_per_cycle = 110  # published
 gm_to_l1_nz_bytes_per_cycle = 110  # published
 ub_to_gm_bytes_per_cycle = 64  # published
 
+cube_efficiency = 0.5  # fitted: what most of the vendor's kernels sustain; the best reach 0.99
 l1_to_l0a_bytes_per_cycle = 512  # published
 l1_to_l0b_bytes_per_cycle = 256  # published
 l0c_to_ub_bytes_per_cycle = 256  # published
@@ -37,9 +40,9 @@ l0c_to_ub_start_cycles = 10  # guessed
 ub_to_l1_bytes_per_cycle = 128  # published
 ub_to_l1_start_cycles = 10  # guessed
 
-block_dispatch_cycles = 20  # guessed
-cube_block_start_cycles = 800  # guessed
-vector_block_start_cycles = 200  # guessed
+block_dispatch_cycles = 85  # fitted
+cube_block_start_cycles = 1130  # fitted
+vector_block_start_cycles = 540  # fitted
 max_streams = 2048  # published
 max_events = 65535  # published
 op_timeout_s = 68  # published

@@ -103,9 +103,9 @@ l1_fill_start_cycles = 10  # guessed
 
 task_gap_ns = 500  # guessed
 kernel_start_ns = 600  # guessed
-block_dispatch_cycles = 160  # fitted
-cube_block_start_cycles = 6890  # fitted
-vector_block_start_cycles = 1000  # fitted
+block_dispatch_cycles = 190  # fitted
+cube_block_start_cycles = 6400  # fitted
+vector_block_start_cycles = 1210  # fitted
 max_streams = 1984  # published
 max_events = 65536  # published
 op_timeout_s = 1091  # published
@@ -129,6 +129,6 @@ message_start_ns = 5000  # fitted
 collective_start_ns = 26000  # fitted
 
 host_call_ns = 500  # guessed
-host_launch_ns = 7700  # fitted
+host_launch_ns = 7700  # fitted: measured loops range from 5100 to 11000
 host_synchronize_ns = 5000  # guessed
 host_malloc_ns = 20000  # guessed

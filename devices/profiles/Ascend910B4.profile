@@ -7,3 +7,4 @@ cube_cores = 20  # published
 hbm_mib = 32768  # published
 hbm_gb_per_s = 800  # published
 l2_mib = 96  # published
+l2_gb_per_s = 3300  # fitted

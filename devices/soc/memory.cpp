@@ -64,7 +64,7 @@ Tick Memory::serve_cached(Transfer &transfer, bool write, Tick start)
         served = std::max(served, fetch.served);
     else if (fetches)
         fetch = {transfer.range.address, fetched_lines, bursts,
- values_.l2_fetches_per_line - PROFILE_DECIMAL_ONE,
+                 values_.l2_fetches_per_line - PROFILE_DECIMAL_ONE,
                  std::max(served, start + Clock::at_per_cycle(transfer.fetched_bytes,
                                                               values_.hbm_core_bytes_per_cycle))};
     transfer.latency = values_.l2_latency_cycles * ticks_per_cycle +

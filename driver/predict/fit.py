@@ -1,10 +1,10 @@
 """Fits profile keys to a table of measured kernel times, or reports the error on that table.
 
     fit.py TABLE.csv --soc Ascend910B2,Ascend910B4 --keys hbm_efficiency,kernel_start_ns
-    fit.py TABLE.csv --report
+    aclsim predict TABLE.csv -o PREDICTED.csv && fit.py PREDICTED.csv --report
 
 The table has the columns that `aclsim predict` reads, with `soc` and `duration_us`. A third of its
-weight shapes are held out: no fit sees them, and the report quotes only them. The chips of one fit
+weight shapes are held out: no fit sees them, and the report quotes them apart. The chips of one fit
 share the keys' values, which start from the first chip's. docs/accuracy.md gives the method.
 """
 
@@ -148,16 +148,25 @@ def fit(
     return values
 
 
-def report(sim: Simulator, rows: list[Row]) -> None:
+def report(rows: list[Row]) -> None:
+    """Prints the count, median and 90th percentile of each group's errors: held out, then all."""
     groups = defaultdict(list)
-    for row, error in zip(rows, np.abs(np.expm1(sim.log_errors(rows, {})))):
-        if math.isnan(error):
+    for row in rows:
+        if not row["simulated_us"]:
             continue
-        split = "held out" if is_held_out(row) else "fitted"
-        for name in (family(row), "all but the sweep") if not row.get("rotate") else (family(row),):
-            groups[row["soc"], name, split].append(100 * error)
-    for (soc, name, split), errors in sorted(groups.items()):
-        print(soc, name, split, len(errors), *np.percentile(errors, [50, 90]).round(1))
+        error = 100 * abs(float(row["simulated_us"]) / float(row["duration_us"]) - 1)
+        generation = "first generation" if row["soc"][-1].isalpha() else "second generation"
+        keys = [(generation, family(row))]
+        if not row.get("rotate"):
+            keys += [(generation, "all but the sweep"), (row["soc"], "all but the sweep")]
+        for key in keys:
+            groups[key].append((error, is_held_out(row)))
+    for key, results in sorted(groups.items()):
+        cells = list(key)
+        for errors in ([e for e, held_out in results if held_out], [e for e, _ in results]):
+            median, tail = np.percentile(errors or [math.nan], [50, 90])
+            cells += [str(len(errors)), f"{median:.1f} / {tail:.1f}"]
+        print(" | ".join(cells))
 
 
 def main() -> None:
@@ -178,7 +187,7 @@ def main() -> None:
         rows = list(csv.DictReader(file))
     sim = Simulator(args.aclsim, args.set)
     if args.report:
-        report(sim, rows)
+        report(rows)
         return
     if not args.soc or not args.keys:
         parser.error("give --soc and --keys, or --report")

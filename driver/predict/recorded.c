@@ -42,9 +42,8 @@ static void make_constant(recorded_call *call, const op_attr *attr, op_tensor *t
     for (size_t i = 0; i < attr->count; i++) {
         uint64_t bits = (uint64_t)ints[i];
         if (dtype_is_float(tensor->type))
-            bits = num_from_double(tensor->type,
-                                   attr->kind == OP_ATTR_INTS ? (double)ints[i] : attr->floats[i],
-                                   NULL);
+            bits = num_from_double(
+                tensor->type, attr->kind == OP_ATTR_INTS ? (double)ints[i] : attr->floats[i], NULL);
         memcpy((char *)ints + i * size, &bits, size);
     }
     tensor->constant = ints;

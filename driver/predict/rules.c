@@ -405,8 +405,8 @@ const row_rule row_rules[] = {
     {" BroadcastTo BroadcastToD Expand ExpandD ", "BroadcastTo", FAMILY_MOVEMENT, broadcast},
     {" Fill Fills FillD ", "OnesLike", FAMILY_MOVEMENT, fill},
     {" TensorMove Identity ZerosLike OnesLike Pack ", NULL, FAMILY_MOVEMENT, NULL},
-    {" MaxPool MaxPoolV3 MaxPoolWithArgmax MaxPoolWithArgmaxV1 MaxPoolWithArgmaxV2 MaxPooling ", "MaxPooling",
-     FAMILY_POOLING, pooling},
+    {" MaxPool MaxPoolV3 MaxPoolWithArgmax MaxPoolWithArgmaxV1 MaxPoolWithArgmaxV2 MaxPooling ",
+     "MaxPooling", FAMILY_POOLING, pooling},
     {" AvgPool AvgPoolV2 AveragePool ", "AveragePool", FAMILY_POOLING, pooling},
     {NULL, NULL, FAMILY_ELEMENTWISE, elementwise},
 };

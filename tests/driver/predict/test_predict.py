@@ -94,7 +94,7 @@ def test_a_large_product_runs_at_the_cubes_sustained_rate(times):
     table = lines(HEADER, "MatMul,1024x2048;2048x1024,float16,")
     chip = ["--set=cube_cores=1", "--set=clock_mhz=1000", "--set=cube_efficiency=0.5"]
     steps = 1024 * 2048 * 1024 / 16**3
-    assert times(table, *chip) == [pytest.approx(steps / 0.5 / 1000, rel=0.03)]
+    assert 1 < times(table, *chip)[0] / (steps / 0.5 / 1000) < 1.05
 
 
 def test_a_rows_chip_applies_unless_one_is_given(times):
@@ -211,10 +211,11 @@ def test_our_own_export_gives_its_times_again(rows, tmp_path):
     table = next(tmp_path.glob("profile/**/op_summary*.csv")).read_bytes()
     results = rows(table, no_l2)
     attributes = " ".join(row["Attributes"] for row in results)
-    assert all(word in attributes for word in ("kernel=2/2", ".strides=", "alpha=0.25"))
+    for word in ("kernel=2/2", ".strides=", "1:negative_slope=0.25", "input1=0.3"):
+        assert word in attributes
     for row in results:
         assert row["note"] == ""
-        assert float(row["simulated_us"]) == pytest.approx(float(row["Task Duration(us)"]), rel=0.02)
+        assert float(row["simulated_us"]) == float(row["Task Duration(us)"])
 
 
 def test_attributes_that_do_not_fit(rows):
