@@ -24,7 +24,7 @@ def build(source, folder):
 
 
 def check(folder, *command, options=()):
-    """The finished process, whose `findings` are the rows (kind, severity, message) of its trace."""
+    """The finished process; its `findings` are the trace's rows (kind, severity, message)."""
     trace = Path(folder) / "check.db"
     trace.unlink(missing_ok=True)
     command = ["aclsim", "check", "--trace", trace, *options, "--", *command]

@@ -8,7 +8,7 @@
 
 `out` gives each output as None (inferred), a type, or (type, shape). An input of None is absent.
 A failure raises `Refused`. A write beside an output, or an error from the checker, fails an
-assertion. A process has one profile, so each chip lives in a worker process, which later calls reuse.
+assertion. A process has one profile, so each chip lives in a worker, which later calls reuse.
 """
 
 import atexit

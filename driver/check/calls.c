@@ -48,8 +48,10 @@ void check_handle_opened(const void *handle, const char *noun)
     known_handle *known = check_site_function(site) ? malloc(sizeof *known) : NULL;
     if (!known)
         return;
-    /* A call's further handles, such as a context's default stream, belong to its first. */
-    *known = (known_handle){(uintptr_t)handle, noun, site, NULL, !call.made_handle};
+    /* The driver's own: a call's further handles, such as a default stream, and what a run needs.
+     */
+    bool is_drivers = call.made_handle || strstr(check_site_function(site), "Execute");
+    *known = (known_handle){(uintptr_t)handle, noun, site, NULL, !is_drivers};
     call.made_handle = true;
     check_lock();
     if (find(known->value) || !tsearch(known, &handles, compare))

@@ -140,7 +140,9 @@ def cost_of_checking(name):
         cost, baseline = min(map(figure, checked)), min(map(figure, plain))
         detail = f"{cost:.2f} / {baseline:.2f} {unit}"
         report(f"{name}, checked / plain, {what}", cost / baseline, "x", target, detail)
-    cost, baseline = inference_seconds(name, check="1"), inference_seconds(name)
+    Path("leaks.txt").write_text("leak")  # time_model releases nothing
+    cost = inference_seconds(name, check="1", suppressions="leaks.txt")
+    baseline = inference_seconds(name)
     detail = f"{cost * 1e3:.1f} / {baseline * 1e3:.1f} ms"
     report(f"{name}, checked / plain, one inference", cost / baseline, "x", 2, detail)
 
