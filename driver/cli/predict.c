@@ -143,7 +143,10 @@ static aclsim_status predict_table(session *s, aclsim_error *error)
         char time[32] = "";
         if (p->ran)
             snprintf(time, sizeof time, "%.3f", row.simulated_us);
-        write_record(s, &s->table.row, time, p->note.data);
+        bool unread = row.measured_us == 0 && *table_cell(&s->table, COLUMN_DURATION);
+        write_record(s, &s->table.row, time,
+                     unread && !p->note.data ? "the measured time is not a number above 0"
+                                             : p->note.data);
         s->timed_rows += p->ran;
         s->total_us += row.simulated_us;
         if (row.measured_us > 0 && row.simulated_us > 0) {

@@ -11,6 +11,7 @@
 
 #define MAX_TABLE_BYTES ((size_t)1 << 30)
 #define MAX_TITLE_ROWS 50
+#define NO_BREAK_SPACES "\u00a0\u202f"
 
 /* Compared without case, blanks or punctuation. The first name that a header has wins. */
 static const char *const column_names[COLUMNS][3] = {
@@ -121,7 +122,7 @@ static double parse_number(const kernel_table *table, const char *text)
         mark = comma;
     size_t count = 0;
     for (; *text && count < sizeof digits - 1; text++)
-        if (text == mark || !strchr("., '", *text))
+        if (text == mark || !strchr("., '" NO_BREAK_SPACES, *text))
             digits[count++] = text == mark ? '.' : *text;
     digits[count] = '\0';
     double value = strtod(digits, &end);

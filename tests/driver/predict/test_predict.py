@@ -167,6 +167,12 @@ def test_a_row_that_cannot_run_keeps_its_place(rows):
     assert float(good["simulated_us"]) > 0
 
 
+def test_measured_times_are_read_or_noted(run):
+    done = run(lines(HEADER + ",duration_us", ADD + ",1\u202f234.5", ADD + ",fast"))
+    assert "against 1234.5 us measured" in done.stderr
+    assert done.stdout.count("the measured time is not a number") == 1
+
+
 def test_its_output_is_an_input_and_text_stays_text(run):
     first = run(lines(HEADER + ",name", ADD + ',"=1+1, ""x"""')).stdout
     assert next(csv.DictReader(io.StringIO(first)))["name"] == '\'=1+1, "x"'
