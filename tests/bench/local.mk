@@ -8,6 +8,10 @@ tests_bench_operators_SOURCES = tests/bench/operators.c $(bench_sources)
 tests_bench_operators_CPPFLAGS = $(AM_CPPFLAGS) $(OPENBLAS_CFLAGS)
 tests_bench_operators_LDADD = driver/toolkit/libaclsim.so $(OPENBLAS_LIBS) $(SQLITE_LIBS) -lm
 
+bench_programs += tests/bench/collectives
+tests_bench_collectives_SOURCES = tests/bench/collectives.c $(bench_sources)
+tests_bench_collectives_LDADD = $(driver_libs)
+
 bench_scripts += tests/bench/models.py
 bench_scripts += tests/bench/reports.py
 
