@@ -47,7 +47,7 @@ typedef struct dev_chip {
     int64_t task_gap_ns;     /* of that, the rest between kernels */
     /* For collectives. A delay is the least time from a task's start until its message arrives. */
     int64_t server_devices;
-    double link_gb_per_s;
+    double link_gb_per_s, network_gb_per_s;
     int64_t collective_start_ns, link_delay_ns, network_delay_ns;
     /* What calls cost on the host's clock. */
     int64_t call_ns, launch_ns, synchronize_ns, malloc_ns;

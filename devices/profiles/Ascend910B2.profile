@@ -121,11 +121,11 @@ device_copy_gb_per_s = 1000  # guessed
 device_copy_start_ns = 1500  # guessed
 
 server_devices = 8  # published
-link_gb_per_s = 19.3  # fitted: the rate in real profiles
+link_gb_per_s = 19.5  # fitted: profiles show 18.7 to 19.5
 link_latency_ns = 1500  # guessed
 network_gb_per_s = 23  # guessed: 200 Gb/s RoCE, less its headers
 network_latency_ns = 5000  # guessed
-message_start_ns = 5000  # fitted
+message_start_ns = 4000  # fitted
 collective_start_ns = 26000  # fitted
 
 host_call_ns = 500  # guessed

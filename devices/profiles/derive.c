@@ -88,6 +88,7 @@ static void derive_chip(const profile_values *v, const sim_params *params, dev_c
     chip->op_timeout_s = v->op_timeout_s;
     chip->server_devices = v->server_devices;
     chip->link_gb_per_s = (double)v->link_gb_per_s / PROFILE_DECIMAL_ONE;
+    chip->network_gb_per_s = (double)v->network_gb_per_s / PROFILE_DECIMAL_ONE;
     chip->collective_start_ns = v->collective_start_ns;
     chip->link_delay_ns = v->message_start_ns + v->link_latency_ns;
     chip->network_delay_ns = v->message_start_ns + v->network_latency_ns;

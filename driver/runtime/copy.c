@@ -175,7 +175,17 @@ static dev_copy one_run(dev_copy_kind kind, uint64_t dst, uint64_t src, uint64_t
                       .src_pitch = bytes};
 }
 
-/* Goes through the host in pieces, whose two legs overlap. */
+static int64_t peer_copy_ns(const rt_device *to, const rt_device *from, uint64_t bytes)
+{
+    const dev_chip *chip = from->chip;
+    if (from->options.mode == DEV_MODE_VALUES)
+        return 0;
+    if (to->id / chip->server_devices != from->id / chip->server_devices)
+        return chip->network_delay_ns + (int64_t)((double)bytes / chip->network_gb_per_s);
+    return chip->link_delay_ns + (int64_t)((double)bytes / chip->link_gb_per_s);
+}
+
+/* The bytes go through the host in pieces. The time is that of the link between the two, alone. */
 aclsim_status rt_copy_peer(rt_device *to, rt_device *from, const dev_copy *copy, rt_stream *stream,
                            aclsim_error *error)
 {
@@ -184,20 +194,19 @@ aclsim_status rt_copy_peer(rt_device *to, rt_device *from, const dev_copy *copy,
     TRY(come_after(stream, error));
     void *staging = malloc(STAGING_BYTES);
     aclsim_status status = staging ? ACLSIM_OK : out_of_memory(error);
-    int64_t total_ns = 0;
     for (uint64_t at = 0; at < copy->bytes && status == ACLSIM_OK; at += STAGING_BYTES) {
         uint64_t bytes = (uint64_t)min_i64(STAGING_BYTES, (int64_t)(copy->bytes - at));
         dev_copy out = one_run(DEV_COPY_DEVICE_TO_HOST, (uintptr_t)staging, copy->src + at, bytes);
         dev_copy in = one_run(DEV_COPY_HOST_TO_DEVICE, copy->dst + at, (uintptr_t)staging, bytes);
-        int64_t out_ns = 0, in_ns = 0;
-        status = move_now(from, &out, &out_ns, error);
+        int64_t unused_ns;
+        status = move_now(from, &out, &unused_ns, error);
         if (status == ACLSIM_OK)
-            status = move_now(to, &in, &in_ns, error);
-        total_ns += max_i64(out_ns, in_ns);
+            status = move_now(to, &in, &unused_ns, error);
     }
     free(staging);
     if (status == ACLSIM_OK)
-        spend(stream ? stream->device : from, stream, "peer_to_peer", copy->bytes, total_ns);
+        spend(stream ? stream->device : from, stream, "peer_to_peer", copy->bytes,
+              peer_copy_ns(to, from, copy->bytes));
     return status;
 }
 

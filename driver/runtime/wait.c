@@ -110,9 +110,11 @@ aclsim_status rt_wait(rt_device *device, rt_goal goal, rt_timeout timeout, aclsi
             return rt_fail(error, timeout.code, "the work did not end within %d ms", timeout.ms);
         }
         bool holds_itself = goal.stream && goal.stream->holder == (uint64_t)pthread_self();
-        if (first || progress != device->callbacks_reached + device->tasks_submitted)
+        uint64_t before = progress;
+        progress = device->callbacks_reached + device->tasks_submitted +
+                   (uint64_t)dev_now(device->hardware);
+        if (first || progress != before || end == DEV_RUN_PEERS)
             stuck_since_ms = now_ms;
-        progress = device->callbacks_reached + device->tasks_submitted;
         bool is_stuck = holds_itself || now_ms - stuck_since_ms >= DEADLOCK_MS;
         if (!limited && check_on)
             is_stuck |= rt_report_deadlock(device, goal.stream, is_stuck);

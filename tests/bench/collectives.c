@@ -64,7 +64,11 @@ static void all_reduce(void *context)
 {
     const cluster *c = context;
     for (int rank = 0; rank < c->size; rank++) {
-        coll_call call = {.op = COLL_ALL_REDUCE, .type = ACLSIM_F32, .count = c->count, .send = c->sends[rank], .receive = c->receives[rank]};
+        coll_call call = {.op = COLL_ALL_REDUCE,
+                          .type = ACLSIM_F32,
+                          .count = c->count,
+                          .send = c->sends[rank],
+                          .receive = c->receives[rank]};
         MUST(coll_launch(c->comms[rank], rt_default_stream(c->devices[rank]), &call, &error));
     }
     for (int rank = 0; rank < c->size; rank++)
@@ -101,7 +105,8 @@ static void against_a_loop(cluster *c)
             inputs[rank][i] = (float)(i % 1000 + rank);
         MUST(rt_write(c->devices[rank], c->sends[rank], inputs[rank], BYTES, &error));
     }
-    double loop = bench_best(BENCH_CPU, 3, host_loop, NULL), ours = bench_best(BENCH_CPU, 3, all_reduce, c);
+    double loop = bench_best(BENCH_CPU, 3, host_loop, NULL),
+           ours = bench_best(BENCH_CPU, 3, all_reduce, c);
     MUST(rt_read(c->devices[SERVER - 1], outputs[1], c->receives[SERVER - 1], BYTES, &error));
     check(memcmp((char *)outputs[0], (char *)outputs[1], BYTES) == 0, "the sums are wrong");
     snprintf(detail, sizeof detail, "%.0f ms of CPU against %.0f ms", ours * 1e3, loop * 1e3);
@@ -132,7 +137,8 @@ static void at_scale(cluster *c)
     snprintf(detail, sizeof detail, "%.1f s of CPU", bench_seconds(BENCH_CPU) - start);
     getrusage(RUSAGE_SELF, &usage);
     close_cluster(c);
-    bench_at_most("64 MB all-reduce on 256 ranks in timing mode: memory", (double)usage.ru_maxrss / 1e6, "GB", 2, detail);
+    bench_at_most("64 MB all-reduce on 256 ranks in timing mode: memory",
+                  (double)usage.ru_maxrss / 1e6, "GB", 2, detail);
 
     double few = seconds_per_message(c, 64), many = seconds_per_message(c, MAX_RANKS);
     snprintf(detail, sizeof detail, "%.0f us of CPU against %.0f us", many * 1e6, few * 1e6);

@@ -20,9 +20,13 @@ EXAMPLE = Path(__file__).parents[3] / "examples" / "data_parallel"
 TRAIN = [sys.executable, EXAMPLE / "train.py"]
 RANK = [sys.executable, "-S", Path(__file__).with_name("rank.py")]
 # TCP between the ranks, as between hosts, and all of it on the loopback interface.
-MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,tcp".split()
-MPIRUN += "--mca btl_tcp_if_include lo --mca oob_tcp_if_include lo".split()
-needs_mpi = pytest.mark.skipif(not shutil.which("mpirun"), reason="Open MPI is not installed")
+MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1".split()
+MPIRUN += "--mca btl self,tcp --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo".split()
+CONFIG = Path("config.h")  # `make check` runs in the build folder
+HAS_MPI = shutil.which("mpirun") and not (
+    CONFIG.exists() and "undef HAVE_MPI" in CONFIG.read_text()
+)
+needs_mpi = pytest.mark.skipif(not HAS_MPI, reason="built without Open MPI")
 
 
 @pytest.fixture(autouse=True)
@@ -35,7 +39,9 @@ def nothing_is_left_behind(monkeypatch, tmp_path):
 
 
 def run(*command, **env):
-    return subprocess.run(command, env={**os.environ, **env}, capture_output=True, text=True, timeout=120)
+    return subprocess.run(
+        command, env={**os.environ, **env}, capture_output=True, text=True, timeout=120
+    )
 
 
 def launch(size, *command, **env):
@@ -97,7 +103,12 @@ def test_two_scripts_with_one_table_do_not_meet():
     script = 'for r in 3 2 1 0; do RANK_ID=$r "$@" & done; wait'
     env = {**os.environ, "RANK_TABLE_FILE": str(EXAMPLE / "four_ranks.json")}
     jobs = [
-        subprocess.Popen(["sh", "-c", script, "sh", *RANK, "sum", value], env=env, stdout=subprocess.PIPE, text=True)
+        subprocess.Popen(
+            ["sh", "-c", script, "sh", *RANK, "sum", value],
+            env=env,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
         for value in ("1", "100")
     ]
     for job, total in zip(jobs, (4, 400)):
@@ -128,7 +139,9 @@ def test_every_rank_is_told_of_a_disagreement(scene, size, words):
 
 def test_parts_that_do_not_fit():
     told = launch(2, *RANK, "parts").stdout
-    assert "rank 0: HcclAlltoAllV(int32) sends 8 bytes rank 1: HcclAlltoAllV(int32) expects 12" in told
+    assert (
+        "rank 0: HcclAlltoAllV(int32) sends 8 bytes rank 1: HcclAlltoAllV(int32) expects 12" in told
+    )
 
 
 def test_a_killed_rank_is_named():

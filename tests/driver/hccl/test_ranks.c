@@ -219,6 +219,23 @@ static void a_busy_host_stops_no_peer(void **state)
     assert_true(play(2, work_beside_a_receive_that_waits_for_us) > (int64_t)2 * MS);
 }
 
+static void copy_to_a_peer(rank *r)
+{
+    if (r->id == 0) {
+        OK(aclrtDeviceEnablePeerAccess(r->size - 1, 0));
+        OK(aclrtMemcpyAsync(ranks[r->size - 1].data, BYTES, r->data, BYTES,
+                            ACL_MEMCPY_DEVICE_TO_DEVICE, r->stream));
+    }
+    OK(HcclBarrier(r->comm, r->stream));
+}
+
+static void a_peer_copy_takes_the_links_time(void **state)
+{
+    (void)state;
+    assert_takes(play(2, copy_to_a_peer), 1);
+    assert_takes(play(3, copy_to_a_peer), 2);
+}
+
 static void bad_arguments_queue_nothing(void **state)
 {
     (void)state;
@@ -247,7 +264,8 @@ static void bad_arguments_queue_nothing(void **state)
     FAILS(HCCL_E_PARA, HcclBroadcast((char *)counter + 1, 1, f32, 0, comm, stream));
     FAILS(HCCL_E_PARA, HcclBroadcast(counter, 1, f32, 1, comm, stream));
     FAILS(HCCL_E_PARA, HcclSend(counter, 1, f32, 0, comm, stream));
-    FAILS(HCCL_E_NOT_SUPPORT, HcclAllReduce(counter, counter, 1, HCCL_DATA_TYPE_FP64, HCCL_REDUCE_SUM, comm, stream));
+    FAILS(HCCL_E_NOT_SUPPORT,
+          HcclAllReduce(counter, counter, 1, HCCL_DATA_TYPE_FP64, HCCL_REDUCE_SUM, comm, stream));
     OK(HcclBarrier(comm, stream));
     OK(HcclCommDestroy(comm));
     FAILS(HCCL_E_PARA, HcclGetRankSize(comm, &size));
@@ -279,7 +297,10 @@ static void a_disagreement_is_found_with_no_wait(void **state)
 
 int main(void)
 {
-    setenv("ACLSIM_SET", "server_devices=2,link_gb_per_s=1,network_gb_per_s=0.5,device_copy_gb_per_s=1", 1);
+    setenv("ACLSIM_SET",
+           "server_devices=2,link_gb_per_s=1,network_gb_per_s=0.5,device_copy_gb_per_s=1,"
+           "host_launch_ns=1000,message_start_ns=1000,collective_start_ns=10000",
+           1);
     dawdler = -1;
     const struct CMUnitTest tests[] = {
         DEVICE_TEST(bad_arguments_queue_nothing),
@@ -288,6 +309,7 @@ int main(void)
         cmocka_unit_test(communication_overlaps_other_streams),
         cmocka_unit_test(a_straggler_holds_the_others),
         cmocka_unit_test(times_do_not_depend_on_the_hosts_speed),
+        cmocka_unit_test(a_peer_copy_takes_the_links_time),
         cmocka_unit_test(a_busy_host_stops_no_peer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from npu import BF16, from_bf16, to_bf16
 
 import acl
 from acl import hccl, rt
+from npu import BF16, from_bf16, to_bf16
 
 CODES = ["i1", "i2", "i4", "f2", "f4", "i8", "u8", "u1", "u2", "u4", "f8", BF16]
 TYPES = {np.dtype(code): number for number, code in enumerate(CODES)}
@@ -104,7 +104,10 @@ def check_reductions(job, dtype, op, count):
     x, total = operands(dtype, op, size, count)
     for in_place in (False, True):
         job.check(
-            x, [total] * size, lambda _, s, r, *on: hccl.all_reduce(s, r, count, code, op, *on), in_place
+            x,
+            [total] * size,
+            lambda _, s, r, *on: hccl.all_reduce(s, r, count, code, op, *on),
+            in_place,
         )
     at_root = [total if rank == root else None for rank in range(size)]
     job.check(x, at_root, lambda _, s, r, *on: hccl.reduce(s, r, count, code, op, root, *on))
@@ -116,14 +119,18 @@ def check_reductions(job, dtype, op, count):
     job.check(
         x,
         [total[start : start + n] for start, n in zip(starts, counts)],
-        lambda rank, s, r, *on: hccl.reduce_scatter_v(s, counts, starts, r, counts[rank], code, op, *on),
+        lambda rank, s, r, *on: hccl.reduce_scatter_v(
+            s, counts, starts, r, counts[rank], code, op, *on
+        ),
     )
 
 
 def check_movements(job, dtype, count):
     size, code, root = job.size, TYPES[dtype], job.size - 1
     x = noise(dtype, size, count)
-    job.check(x, [x[root]] * size, lambda _, s, r, *on: hccl.broadcast(s, count, code, root, *on), True)
+    job.check(
+        x, [x[root]] * size, lambda _, s, r, *on: hccl.broadcast(s, count, code, root, *on), True
+    )
     job.check(x, [x.ravel()] * size, lambda _, s, r, *on: hccl.all_gather(s, r, count, code, *on))
     counts = [count * rank // size for rank in range(size)]
     starts = np.cumsum([0, *counts[:-1]])
@@ -147,7 +154,9 @@ def check_movements(job, dtype, count):
     job.check(
         x,
         received,
-        lambda i, s, r, *on: hccl.all_to_all_v(s, matrix[i], spread, code, r, matrix[:, i], packed[:, i], code, *on),
+        lambda i, s, r, *on: hccl.all_to_all_v(
+            s, matrix[i], spread, code, r, matrix[:, i], packed[:, i], code, *on
+        ),
     )
     job.check(
         [np.concatenate(row) for row in parts],
@@ -161,7 +170,10 @@ def check_transfers(job, dtype, count):
     x = noise(dtype, size, count)
 
     def batch(rank, send, receive, *on):
-        items = [(0, send, count, code, (rank + 1) % size), (1, receive, count, code, (rank - 1) % size)]
+        items = [
+            (0, send, count, code, (rank + 1) % size),
+            (1, receive, count, code, (rank - 1) % size),
+        ]
         return hccl.batch_send_recv(items, *on)
 
     def relay(rank, send, receive, *on):
@@ -215,7 +227,10 @@ def test_data_larger_than_the_buffer_goes_in_rounds(algorithm):
 def test_several_servers(servers, algorithm, tmp_path):
     ranks = iter(range(sum(servers)))
     listed = [
-        {"server_id": f"10.0.0.{s}", "device": [{"device_id": d, "rank_id": str(next(ranks))} for d in range(n)]}
+        {
+            "server_id": f"10.0.0.{s}",
+            "device": [{"device_id": d, "rank_id": str(next(ranks))} for d in range(n)],
+        }
         for s, n in enumerate(servers)
     ]
     table = tmp_path / "table.json"
@@ -238,7 +253,9 @@ def test_a_mesh_adds_in_order_of_rank():
     x = RANDOM.normal(size=(4, 100_001)).astype(F32)
     total = ((x[0] + x[1]) + x[2]) + x[3]
     with job_of(4) as job:
-        job.check(x, [total] * 4, lambda _, s, r, *on: hccl.all_reduce(s, r, x[0].size, 4, SUM, *on))
+        job.check(
+            x, [total] * 4, lambda _, s, r, *on: hccl.all_reduce(s, r, x[0].size, 4, SUM, *on)
+        )
 
 
 @pytest.mark.parametrize(("mode", "result"), [(0, 65504), (1, np.inf)])

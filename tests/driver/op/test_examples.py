@@ -14,6 +14,7 @@ BLOCKS = dict(
 )
 EXPECTED = {
     "Add": ["128 of 128 sums are right"] * 2,
+    "Data-parallel training": ["loss 0.0618"] * 8,
     "MatMul": ["512 of 512 diagonal elements are right"],
     "A model": ["4 of 4 images are right"],
     "Overflow": [
