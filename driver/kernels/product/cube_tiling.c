@@ -158,6 +158,8 @@ static void try_tile(search *s, cube_tiling t)
     const cube_job *job = s->job;
     bool biased = job->bias_type != ACLSIM_NO_TYPE;
     int64_t rows = round_up(t.cut.rows, TILE_SIDE), cols = round_up(t.cols, TILE_SIDE);
+    if (rows < 1 || cols < 1)
+        return;
     int64_t l0_cols = min_i64(chip->l0a_bytes / rows, chip->l0b_bytes / cols) / s->size;
     int64_t step_cols = round_down(l0_cols / RING_SLOTS, s->unit);
     t.l0c_slots = min_i64(RING_SLOTS, chip->l0c_bytes / (t.cut.rows * cols * SUM_BYTES));

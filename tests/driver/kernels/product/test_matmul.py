@@ -166,9 +166,9 @@ def test_refusals(op, shapes, attrs, message):
 
 @pytest.mark.parametrize(("m", "k", "n"), [(1536, 2048, 2048), (1, 4096, 8192)])
 def test_tilings_come_near_the_roofline(m, k, n):
-    # The roofline has no start-up, and fetches each byte once.
+    # The roofline has no start-up, and fetches each byte once, at the port's full rate.
     ideal = "host_launch_ns=0,cube_block_start_cycles=0,block_dispatch_cycles=0"
-    timed = npu.chip(npu.SPLIT, set=ideal + ",l2_fetches_per_line=1")
+    timed = npu.chip(npu.SPLIT, set=ideal + ",l2_fetches_per_line=1,hbm_core_bytes_per_cycle=100")
     a, b = np.zeros((m, k), np.float16), np.zeros((n, k), np.float16)
     timed.run("MatMul", a, b, transpose_x2=True)
     cube_us, memory_us = m * k * n / (24 * 4096 * 1800), (a.nbytes + b.nbytes) / 1.6e6
