@@ -19,6 +19,7 @@ include driver/graph/onnx/local.mk
 include driver/acl/local.mk
 include driver/acl/op/local.mk
 include driver/acl/model/local.mk
+include driver/aclnn/local.mk
 include driver/collectives/local.mk
 include driver/hccl/local.mk
 include driver/python/local.mk

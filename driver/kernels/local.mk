@@ -1,4 +1,6 @@
 driver_libdriver_a_SOURCES += \
+	driver/kernels/adapt.c \
+	driver/kernels/adapt.h \
 	driver/kernels/cache.c \
 	driver/kernels/call.c \
 	driver/kernels/expr.c \

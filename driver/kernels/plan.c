@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "driver/kernels/adapt.h"
 #include "driver/kernels/steps.h"
 #include "isa/base/dtype.h"
 
@@ -239,10 +240,7 @@ aclsim_status plan_generate(const dev_chip *chip, const op_call *call, op_plan *
     fegetenv(&host);
     fesetenv(FE_DFL_ENV);
     aclsim_status status =
-        p.plan && places
-            ? plan_op(&p, call->type, places, call->input_count, places + call->input_count,
-                      call->output_count, call->attrs, call->attr_count, error)
-            : out_of_memory(error);
+        p.plan && places ? plan_adapted(&p, call, places, error) : out_of_memory(error);
     fesetenv(&host);
     free(places);
     return hand_over(p.plan, call, status, plan, error);

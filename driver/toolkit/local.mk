@@ -22,12 +22,14 @@ EXTRA_DIST += $(driver_public_headers) $(python_sources) driver/toolkit/exports.
 	driver/toolkit/set_env.sh
 
 library_names = ascendcl acl_rt acl_op_compiler acl_op_executor acl_mdl acl_cblas acl_dvpp \
-	msprofiler profapi hccl hcomm
+	msprofiler profapi hccl hcomm nnopbase opapi
 toolkit_root = $(DESTDIR)$(toolkitdir)
 
 install-data-local:
 	for file in $(driver_public_headers); do \
 	    $(INSTALL_DATA) -D "$(srcdir)/$$file" "$(toolkit_root)/$${file#driver/}" || exit; done
+	$(MKDIR_P) "$(toolkit_root)/include/aclnnop" && \
+	    $(INSTALL_DATA) $(aclnn_headers)/*.h "$(toolkit_root)/include/aclnnop"
 	for file in $(python_sources); do $(INSTALL_DATA) -D "$(srcdir)/$$file" \
 	    "$(toolkit_root)/python/site-packages/$${file#driver/python/}" || exit; done
 	$(MKDIR_P) "$(DESTDIR)$(bindir)" && cd "$(toolkit_root)" && $(MKDIR_P) bin lib64/stub opp
@@ -44,7 +46,8 @@ install-data-local:
 uninstall-local:
 	rm -f "$(DESTDIR)$(bindir)/aclsim"
 	cd "$(toolkit_root)" && rm -rf set_env.sh bin/atc bin/npu-smi bin/setenv.bash lib64/stub \
-	    $(library_names:%=lib64/lib%.so) include/acl include/hccl python opp runtime acllib compiler atc
+	    $(library_names:%=lib64/lib%.so) include/acl include/aclnn include/aclnnop \
+	    include/hccl python opp runtime acllib compiler atc
 	rm -f $(driver_public_headers:driver/%="$(toolkit_root)/%")
 
 # A private installation in the build folder, for the tests and the demo.
