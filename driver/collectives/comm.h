@@ -1,6 +1,6 @@
 /*
  * The inside of a communicator. Its device's lock guards all but the fields marked "fixed", which
- * do not change once it has joined, and the node's inbox, which mail.c guards.
+ * do not change once it has joined, and the node's inbox, which has its own.
  */
 #ifndef DRIVER_COLLECTIVES_COMM_H
 #define DRIVER_COLLECTIVES_COMM_H
@@ -85,6 +85,7 @@ typedef struct coll_node {
     bool stopping;
     LIST_HEAD(, coll_comm) comms;
     LIST_HEAD(, coll_exchange) open;
+    pthread_mutex_t inbox_lock;
     coll_mailbox inbox, probes;
     uint64_t finished, exchanges;
     bool has_requests, has_waived; /* see promises.c */

@@ -14,15 +14,17 @@ typedef struct coll_job {
     coll_comm *members[];
 } coll_job;
 
-/* Guards the jobs, the inboxes and the spares. It may be taken under a device's lock. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* Both locks may be taken under a device's. A delivery holds the first, so its target stays. */
+static pthread_rwlock_t jobs_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 static LIST_HEAD(, coll_job) jobs;
+static atomic_int job_count;
+static pthread_mutex_t spares_lock = PTHREAD_MUTEX_INITIALIZER;
 static coll_payload *spares;
 static size_t spare_bytes;
 
 static coll_payload *take_spare(size_t bytes)
 {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&spares_lock);
     coll_payload **place = &spares;
     while (*place && ((*place)->capacity < bytes || (*place)->capacity / 2 > bytes))
         place = &(*place)->next_spare;
@@ -31,7 +33,7 @@ static coll_payload *take_spare(size_t bytes)
         *place = payload->next_spare;
         spare_bytes -= payload->capacity;
     }
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&spares_lock);
     return payload;
 }
 
@@ -69,25 +71,27 @@ void coll_payload_release(coll_payload *payload)
     if (!payload || --payload->references)
         return;
     if (payload->capacity >= SPARE_FROM_BYTES) {
-        pthread_mutex_lock(&lock);
-        if (!LIST_EMPTY(&jobs) && spare_bytes + payload->capacity <= SPARE_LIMIT_BYTES) {
+        pthread_mutex_lock(&spares_lock);
+        if (job_count && spare_bytes + payload->capacity <= SPARE_LIMIT_BYTES) {
             spare_bytes += payload->capacity;
             payload->next_spare = spares;
             spares = payload;
             payload = NULL;
         }
-        pthread_mutex_unlock(&lock);
+        pthread_mutex_unlock(&spares_lock);
     }
     free(payload);
 }
 
 static void free_spares(void)
 {
+    pthread_mutex_lock(&spares_lock);
     for (coll_payload *next; spares; spares = next) {
         next = spares->next_spare;
         free(spares);
     }
     spare_bytes = 0;
+    pthread_mutex_unlock(&spares_lock);
 }
 
 void coll_mail_free(coll_mail *mail)
@@ -125,6 +129,7 @@ static aclsim_status add_member(coll_comm *comm, aclsim_error *error)
         job->key = comm->key;
         job->size = comm->size;
         LIST_INSERT_HEAD(&jobs, job, link);
+        job_count++;
     }
     if (job->size != comm->size)
         return set_error(error, ACLSIM_INVALID, "rank %d expects %d ranks, and another rank %d",
@@ -147,9 +152,9 @@ static aclsim_status add_member(coll_comm *comm, aclsim_error *error)
 
 aclsim_status coll_register(coll_comm *comm, aclsim_error *error)
 {
-    pthread_mutex_lock(&lock);
+    pthread_rwlock_wrlock(&jobs_lock);
     aclsim_status status = add_member(comm, error);
-    pthread_mutex_unlock(&lock);
+    pthread_rwlock_unlock(&jobs_lock);
     return status;
 }
 
@@ -158,22 +163,23 @@ void coll_unregister(coll_comm *comm)
     coll_job *job = comm->job;
     if (!job)
         return;
-    pthread_mutex_lock(&lock);
+    pthread_rwlock_wrlock(&jobs_lock);
     job->members[comm->rank] = NULL;
     if (--job->present == 0) {
         LIST_REMOVE(job, link);
+        job_count--;
         free(job);
     }
     if (LIST_EMPTY(&jobs))
         free_spares();
-    pthread_mutex_unlock(&lock);
+    pthread_rwlock_unlock(&jobs_lock);
 }
 
 bool coll_is_local(const coll_comm *comm, int rank)
 {
-    pthread_mutex_lock(&lock);
+    pthread_rwlock_rdlock(&jobs_lock);
     bool local = comm->job->members[rank] != NULL;
-    pthread_mutex_unlock(&lock);
+    pthread_rwlock_unlock(&jobs_lock);
     return local;
 }
 
@@ -183,17 +189,19 @@ bool coll_deliver(const coll_frame *frame, coll_payload *payload)
     if (!mail)
         return false;
     *mail = (coll_mail){.frame = *frame, .payload = coll_payload_retain(payload)};
-    pthread_mutex_lock(&lock);
+    pthread_rwlock_rdlock(&jobs_lock);
     const coll_job *job = find_job(frame->key);
     bool valid = job && (unsigned)frame->to < (unsigned)job->size &&
                  (unsigned)frame->from < (unsigned)job->size;
     coll_comm *comm = valid ? job->members[frame->to] : NULL;
     if (comm) {
         mail->comm = comm;
+        pthread_mutex_lock(&comm->node->inbox_lock);
         TAILQ_INSERT_TAIL(&comm->node->inbox, mail, link);
+        pthread_mutex_unlock(&comm->node->inbox_lock);
         rt_bell_ring(&comm->device->changed);
     }
-    pthread_mutex_unlock(&lock);
+    pthread_rwlock_unlock(&jobs_lock);
     if (!comm)
         coll_mail_free(mail);
     return true;
@@ -207,9 +215,9 @@ void coll_deliver_vanished(uint64_t key, int from, int to)
 void coll_take_mail(coll_node *node, coll_mailbox *box)
 {
     TAILQ_INIT(box);
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&node->inbox_lock);
     TAILQ_CONCAT(box, &node->inbox, link);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&node->inbox_lock);
 }
 
 bool coll_send(coll_comm *comm, int peer, coll_frame frame, coll_payload *payload)

@@ -181,6 +181,7 @@ static aclsim_status open_node(rt_device *device, aclsim_error *error)
         return out_of_memory(error);
     node->device = device;
     node->token = coll_new_key();
+    pthread_mutex_init(&node->inbox_lock, NULL);
     TAILQ_INIT(&node->inbox);
     TAILQ_INIT(&node->probes);
     aclsim_status status = rt_thread_start(&node->agent, serve, node, error);
@@ -233,5 +234,6 @@ void coll_node_detach(coll_comm *comm)
     pthread_mutex_unlock(&nodes_lock);
     rt_bell_ring(&device->changed);
     pthread_join(node->agent, NULL);
+    pthread_mutex_destroy(&node->inbox_lock);
     free(node);
 }
