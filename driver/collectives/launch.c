@@ -34,6 +34,8 @@ static aclsim_status check_span(const coll_comm *comm, const char *name, uint64_
                                 coll_span span, aclsim_dtype type, aclsim_error *error)
 {
     uint64_t element = dtype_bytes(type);
+    if (!element)
+        return set_error(error, ACLSIM_INVALID, "%s has no type", name);
     if (span.count == 0)
         return ACLSIM_OK;
     if (!address)
@@ -98,6 +100,8 @@ static aclsim_status prepare_collective(coll_work *w, trace_collective *record, 
     const coll_call *call = w->call;
     const coll_op_def *def = &coll_op_defs[call->op];
     uint64_t longest = 0, total = 0, element = dtype_bytes(call->type), size = (uint64_t)comm->size;
+    if (!element)
+        return set_error(error, ACLSIM_INVALID, "the call has no type");
     if (def->reduces)
         TRY(check_reduction(comm->device->chip, call, error));
     if (def->has_root)

@@ -109,7 +109,7 @@ static aclsim_status read_table(const json_t *root, coll_rank_table *table, acls
     }
     if (table->size > COLL_MAX_RANKS)
         return malformed(error, "server_list has more than %d devices", COLL_MAX_RANKS);
-    if (!(table->places = malloc((size_t)table->size * sizeof *table->places)))
+    if (!(table->places = calloc(COLL_MAX_RANKS, sizeof *table->places)))
         return out_of_memory(error);
     for (int rank = 0; rank < table->size; rank++)
         table->places[rank] = (coll_place){-1, 0};

@@ -34,10 +34,10 @@ static aclsim_status read_call(const kernel_table *table, int64_t ranks, coll_ca
                          "'%.60s' is not AllReduce, Reduce, Broadcast, AllGather, ReduceScatter, "
                          "Scatter or AllToAll",
                          name);
-    if (call->type == ACLSIM_NO_TYPE)
+    int64_t unit = (int64_t)dtype_bytes(call->type) * (call->op >= COLL_ALL_GATHER ? ranks : 1);
+    if (!unit)
         return set_error(error, ACLSIM_UNSUPPORTED, "data type '%.60s' is not supported", type);
     TRY(table_whole_number(table, COLUMN_BYTES, 0, MAX_BYTES, bytes, error));
-    int64_t unit = (int64_t)dtype_bytes(call->type) * (call->op >= COLL_ALL_GATHER ? ranks : 1);
     call->count = (uint64_t)ceil_div(*bytes, unit);
     *bytes = (int64_t)call->count * unit;
     return ACLSIM_OK;
@@ -46,7 +46,7 @@ static aclsim_status read_call(const kernel_table *table, int64_t ranks, coll_ca
 static aclsim_status run(cluster *c, const run_options *options, coll_call call, uint64_t bytes,
                          int64_t *duration_ns, aclsim_error *error)
 {
-    uint64_t sends[MAX_RANKS], receives[MAX_RANKS];
+    uint64_t sends[MAX_RANKS] = {0}, receives[MAX_RANKS] = {0};
     coll_meeting meeting = {.key = coll_new_key(), .size = c->size};
     TRY(coll_settings_from_environment(&meeting.settings, error));
     for (int rank = 0; rank < c->size; rank++) {
