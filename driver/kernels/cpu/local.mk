@@ -6,4 +6,5 @@ driver_libdriver_a_SOURCES += \
 	driver/kernels/cpu/scatter.c \
 	driver/kernels/cpu/scatter.h \
 	driver/kernels/cpu/select.c \
+	driver/kernels/cpu/solve.c \
 	driver/kernels/cpu/sort.c

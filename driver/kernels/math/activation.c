@@ -129,6 +129,19 @@ static ex gelu(const operands *o)
     return strcmp(form, "tanh") == 0 ? ex_gelu_tanh(o->x) : ex_gelu(o->x);
 }
 
+static ex scaled_softplus(const operands *o)
+{
+    double beta = attribute(o, "beta", 1);
+    ex scaled = ex_mul(o->x, beta);
+    return ex_select(ex_is(scaled, GT, attribute(o, "threshold", 20)), o->x,
+                     ex_div(softplus(scaled), beta));
+}
+
+static ex replace_up_to(const operands *o)
+{
+    return ex_select(ex_is(o->x, LE, o->y), o->z, o->x);
+}
+
 /* ---- Gated units: the activation of one half of an axis, times the other half ---- */
 
 static aclsim_status gated_infer(const op_def *def, const op_call *call, op_tensor *outputs,
@@ -165,6 +178,34 @@ static aclsim_status gated_plan(planner *p, const plan_call *call, aclsim_error 
     return expr_plan(p, &e, error);
 }
 
+static aclsim_status geglu_infer(const op_def *def, const op_call *call, op_tensor *outputs,
+                                 aclsim_error *error)
+{
+    TRY(gated_infer(def, call, outputs, error));
+    outputs[call->output_count - 1] = outputs[0];
+    return check_approximation(call, &outputs[0].type, error);
+}
+
+static aclsim_status geglu_plan(planner *p, const plan_call *c, aclsim_error *error)
+{
+    const tensor_shape *shape = &c->outputs[0].view.shape;
+    int axis;
+    TRY(op_axis(op_attr_int(c->call, "dim", -1), shape->rank, &axis, error));
+    expr e;
+    expr_init(&e, shape, 0);
+    ex halves[2];
+    for (int i = 0; i < 2; i++) {
+        plan_tensor half = plan_slice(c->inputs, axis, i * shape->dims[axis], shape->dims[axis], 1);
+        halves[i] = ex_widen(ex_input(&e, &half));
+    }
+    bool left = op_attr_int(c->call, "activate_left", 0);
+    ex gate = gelu(&(operands){.x = halves[!left], .call = c->call, .row = &(elementwise){0}});
+    expr_output(&c->outputs[0], ex_mul(gate, halves[left]));
+    if (c->call->output_count > 1 && c->outputs[1].view.type != ACLSIM_NO_TYPE)
+        expr_output(&c->outputs[1], gate);
+    return expr_plan(p, &e, error);
+}
+
 #define GATED(type, activation, gate_half)                                                         \
     {                                                                                              \
         type, 1, 1, 1, 1, 0, gated_infer, gated_plan, &(const elementwise)                         \
@@ -193,8 +234,11 @@ const op_def op_activation_defs[] = {
     FUNCTION("HardSwish", hard_swish),
     FUNCTION("Mish", mish),
     FUNCTION("Softplus", softplus),
+    UNARY("SoftplusV2", scaled_softplus, TYPES_FLOAT, 0),
+    ELEMENTWISE("ThresholdV2", 3, 3, replace_up_to, TYPES_NUMBER, 0),
     FUNCTION("Softsign", softsign),
     GATED("SwiGlu", silu, 0),
     GATED("GLU", ex_sigmoid, 1),
+    {"GeGluV2", 1, 1, 1, 2, 0, geglu_infer, geglu_plan, NULL},
     {0},
 };

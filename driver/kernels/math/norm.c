@@ -1,4 +1,5 @@
 /* Normalisation: by layer, batch, instance, group, vector norm and local response. */
+#include <math.h>
 #include <string.h>
 
 #include "driver/kernels/math/axes.h"
@@ -184,6 +185,82 @@ static aclsim_status norm_plan(planner *p, const plan_call *call, aclsim_error *
     return expr_plan(p, &e, error);
 }
 
+/* ---- The RMS norm of a sum, which is its third output ---- */
+
+static aclsim_status add_rms_infer(const op_def *def, const op_call *call, op_tensor *outputs,
+                                   aclsim_error *error)
+{
+    (void)def;
+    const op_tensor *x = call->inputs;
+    if (x[0].type != x[1].type || !shape_equal(&x[0].shape, &x[1].shape))
+        return set_error(error, ACLSIM_INVALID, "input 1 must have the type and shape of input 0");
+    op_call plain = *call;
+    plain.inputs = x + 1;
+    plain.input_count = plain.output_count = 2;
+    outputs[2] = x[0];
+    return norm_infer(op_find("RmsNorm"), &plain, outputs, error);
+}
+
+static aclsim_status add_rms_plan(planner *p, const plan_call *c, aclsim_error *error)
+{
+    const tensor_shape *shape = &c->inputs[0].view.shape;
+    int first = (int)min_i64(shape->rank - c->inputs[2].view.shape.rank, shape->rank - 1);
+    expr e;
+    expr_init(&e, shape, axes_from(first, shape->rank));
+    ex x = ex_widen(ex_input(&e, &c->inputs[0]));
+    x = ex_add(x, parameter(x, &c->inputs[1]));
+    ex rstd = ex_rsqrt(ex_add(ex_mean(ex_square(x)), op_attr_float(c->call, "epsilon", 1e-6F)));
+    plan_tensor statistics = with_kept_dims(&c->outputs[1], shape->rank, e.reduced);
+    expr_output(&c->outputs[0], ex_mul(ex_mul(x, rstd), parameter(x, &c->inputs[2])));
+    expr_output(&statistics, rstd);
+    expr_output(&c->outputs[2], x);
+    return expr_plan(p, &e, error);
+}
+
+/* ---- The p-norm as a reduction ---- */
+
+static aclsim_status p_norm_axes(const op_def *def, const op_call *call, unsigned *axes,
+                                 aclsim_error *error)
+{
+    unsigned all = axes_from(0, call->inputs[0].shape.rank);
+    TRY(read_axes(def, call, "axes", axes, error));
+    *axes = *axes ? *axes & all : all;
+    return ACLSIM_OK;
+}
+
+static aclsim_status p_norm_infer(const op_def *def, const op_call *call, op_tensor *outputs,
+                                  aclsim_error *error)
+{
+    unsigned axes;
+    TRY(p_norm_axes(def, call, &axes, error));
+    outputs[0].type = call->inputs[0].type;
+    outputs[0].shape =
+        reduced_shape(&call->inputs[0].shape, axes, op_attr_int(call, "keep_dims", 0));
+    return check_type(&call->inputs[0], 0, TYPES_FLOAT, error);
+}
+
+static ex p_norm(ex x, double p)
+{
+    aclsim_dtype type = ex_type(x);
+    if (isinf(p))
+        return ex_reduce(p > 0 ? ACLSIM_OP_vmax : ACLSIM_OP_vmin, ex_abs(x));
+    if (p == 0)
+        return ex_sum(ex_cast(type, ex_is(x, NE, 0)));
+    ex sum = ex_sum(ex_pow(p == 2 ? x : ex_abs(x), ex_constant(x.owner, type, p)));
+    return ex_pow(sum, ex_constant(x.owner, type, 1 / p));
+}
+
+static aclsim_status p_norm_plan(planner *p, const plan_call *c, aclsim_error *error)
+{
+    unsigned axes;
+    TRY(p_norm_axes(c->def, c->call, &axes, error));
+    expr e;
+    expr_init(&e, &c->inputs[0].view.shape, axes);
+    plan_tensor y = with_kept_dims(&c->outputs[0], e.shape.rank, axes);
+    expr_output(&y, p_norm(ex_widen(ex_input(&e, &c->inputs[0])), op_attr_float(c->call, "p", 2)));
+    return expr_plan(p, &e, error);
+}
+
 /* ---- Batch norm with stored statistics ---- */
 
 static ex stored_batch_norm(const operands *o)
@@ -315,6 +392,9 @@ const op_def op_norm_defs[] = {
     NORM("RmsNorm", 2, 2, 2, norm_plan, by_layer, 1e-6F, RMS),
     NORM("InstanceNorm", 1, 3, 3, norm_plan, by_instance, 1e-6F, MEAN_VARIANCE),
     NORM("GroupNorm", 1, 3, 3, norm_plan, by_group, 1e-4F, MEAN_VARIANCE),
+    NORM("GroupNormV2", 1, 3, 3, norm_plan, by_group, 1e-5F, MEAN_RSTD),
+    {"AddRmsNorm", 3, 3, 3, 3, 0, add_rms_infer, add_rms_plan, NULL},
+    {"LpNorm", 1, 1, 1, 1, 0, p_norm_infer, p_norm_plan, NULL},
     NORM("BatchNorm", 3, 5, 3, batch_norm_plan, by_batch, 1e-4F, MEAN_VARIANCE),
     ELEMENTWISE("BNInfer", 5, 5, stored_batch_norm, TYPES_FLOAT, MIXED,
                 .channel_axis = stored_channel_axis),

@@ -1,4 +1,5 @@
 driver_libdriver_a_SOURCES += \
+	driver/kernels/move/along.c \
 	driver/kernels/move/fill.c \
 	driver/kernels/move/gather.c \
 	driver/kernels/move/indexed.c \
