@@ -17,6 +17,7 @@ LAYERS = [
     ["driver/check"],
     ["driver/runtime"],
     ["driver/kernels"],
+    ["driver/dump"],
     ["driver/graph"],
     ["driver/collectives"],
     ["driver/acl", "driver/aclnn", "driver/hccl"],

@@ -32,3 +32,4 @@ include tests/driver/model/local.mk
 include tests/system/local.mk
 include tests/clients/local.mk
 include tests/bench/local.mk
+include tests/driver/dump/local.mk

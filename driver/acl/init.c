@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "driver/acl/dump.h"
 #include "driver/acl/messages.h"
 #include "driver/acl/platform.h"
 #include "driver/acl/profiler.h"
@@ -63,13 +64,6 @@ static long number_in(const json_t *value)
 
 static aclsim_status apply_config(acl_call *call, const char *path, const json_t *config)
 {
-    const json_t *dump = json_object_get(config, "dump");
-    if (dump && !json_is_object(dump))
-        return acl_fail(call, ACL_ERROR_INVALID_DUMP_CONFIG, "%s: \"dump\" must be an object",
-                        path);
-    if (json_object_size(dump))
-        fprintf(stderr, "aclsim: warning: %s: \"dump\" is not supported, and has no effect\n",
-                path);
     const json_t *mode = json_object_get(config, "err_msg_mode");
     if (mode && number_in(mode) != 0 && number_in(mode) != 1)
         return acl_fail(call, ACL_ERROR_INVALID_PARAM, "%s: err_msg_mode must be \"0\" or \"1\"",
@@ -80,7 +74,9 @@ static aclsim_status apply_config(acl_call *call, const char *path, const json_t
         error_prefix(&call->error, "%s: default_device", path);
         return ACLSIM_INVALID;
     }
-    aclsim_status status = profiler_configure(call, json_object_get(config, "profiler"));
+    aclsim_status status = acl_configure_dump(call, json_object_get(config, "dump"));
+    if (status == ACLSIM_OK)
+        status = profiler_configure(call, json_object_get(config, "profiler"));
     if (status != ACLSIM_OK) {
         error_prefix(&call->error, "%s", path);
         return status;

@@ -18,3 +18,4 @@ driver_public_headers += driver/include/acl/acl_prof.h
 driver_libdriver_a_SOURCES += driver/acl/profiler.c driver/acl/profiler.h driver/acl/ranges.c
 driver_public_headers += driver/include/aclsim/program.h
 driver_libdriver_a_SOURCES += driver/acl/program.c
+driver_libdriver_a_SOURCES += driver/acl/dump.c driver/acl/dump.h

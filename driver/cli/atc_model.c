@@ -16,6 +16,7 @@ typedef struct item_list {
 } item_list;
 
 typedef struct conversion {
+    const char *name; /* the model's, as dumps know it: the last part of --output; or NULL */
     aclsim_options options;
     onnx_file *file;
     gear_plan plan;
@@ -149,6 +150,8 @@ static aclsim_status compile_gear(conversion *c, size_t gear, aclsim_error *erro
                             .output_count = c->outputs.count};
     gear_plan_bind(&c->plan, gear, c->bindings);
     aclsim_status status = onnx_build(c->file, &request, &graph, error);
+    if (status == ACLSIM_OK && c->name && !(graph->name = graph_text(graph, "%s", c->name)))
+        status = out_of_memory(error);
     if (status == ACLSIM_OK)
         status = compile_graph(c, graph, gear, error);
     aclsim_graph_free(graph);
@@ -215,7 +218,8 @@ static aclsim_status convert(conversion *c, const atc_flags *flags, bool only_ch
 aclsim_status atc_model(const atc_flags *flags, const run_options *run, bool only_check,
                         aclsim_error *error)
 {
-    conversion c = {.options.run = *run};
+    const char *slash = flags->output ? strrchr(flags->output, '/') : NULL;
+    conversion c = {.name = slash ? slash + 1 : flags->output, .options.run = *run};
     aclsim_status status = convert(&c, flags, only_check, error);
     item_list *lists[] = {&c.outputs, &c.output_types, &c.half_inputs};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {

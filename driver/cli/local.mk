@@ -7,3 +7,4 @@ cli_sources += driver/cli/infer.c driver/cli/infer.h driver/cli/infer_inputs.c d
 cli_sources += driver/cli/atc_gears.c driver/cli/atc_gears.h driver/cli/atc_json.c driver/cli/atc_model.c
 cli_sources += driver/cli/check.c driver/cli/junit.c driver/cli/junit.h
 cli_sources += driver/cli/launch.c
+cli_sources += driver/cli/compare.c driver/cli/dump_index.c driver/cli/dump_index.h

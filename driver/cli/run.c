@@ -12,6 +12,7 @@
 
 #include "driver/cli/cli.h"
 #include "driver/cli/recording.h"
+#include "driver/dump/config.h"
 #include "driver/options/options.h"
 
 #define CANNOT_EXECUTE 126
@@ -71,6 +72,16 @@ int cli_pass_on(int wait_status)
     return 128 + number;
 }
 
+/* The program may change its folder. */
+static void export_absolute(const char *variable, const char *path)
+{
+    char folder[PATH_MAX], absolute[PATH_MAX + OPTIONS_MAX_TEXT];
+    if (*path && *path != '/' && getcwd(folder, sizeof folder)) {
+        snprintf(absolute, sizeof absolute, "%s/%s", folder, path);
+        setenv(variable, absolute, 1);
+    }
+}
+
 /* A mistake in the options should stop us, not surface as a failed call in the program. */
 static aclsim_status check_options(aclsim_error *error)
 {
@@ -79,11 +90,13 @@ static aclsim_status check_options(aclsim_error *error)
     TRY(options_from_environment(&options, error));
     TRY(options_load_profile(&options, &profile, error));
     dev_profile_free(profile);
-    char folder[PATH_MAX], waveform[PATH_MAX + OPTIONS_MAX_TEXT];
-    if (*options.waveform && *options.waveform != '/' && getcwd(folder, sizeof folder)) {
-        snprintf(waveform, sizeof waveform, "%s/%s", folder, options.waveform);
-        setenv("ACLSIM_WAVEFORM", waveform, 1); /* the program may change its folder */
+    if (*options.dump) {
+        dump_config dump;
+        TRY(dump_config_load(options.dump, true, &dump, error));
+        dump_config_free(&dump);
     }
+    export_absolute("ACLSIM_WAVEFORM", options.waveform);
+    export_absolute("ACLSIM_DUMP", options.dump);
     if (!strchr(options.soc, '/') && access(options.soc, F_OK) != 0)
         return ACLSIM_OK;
     char path[PATH_MAX];

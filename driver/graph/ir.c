@@ -244,12 +244,28 @@ static aclsim_status infer_outputs(aclsim_graph *graph, const graph_node *spec, 
     return status;
 }
 
+/* A source node's results go by its name. With a layer it is only a part of one, and they do not.
+ */
+static aclsim_status name_results(aclsim_graph *graph, const graph_node *node, aclsim_error *error)
+{
+    for (size_t i = 0; i < node->output_count; i++) {
+        const char *name = i ? graph_text(graph, "%s:%zu", node->name, i) : node->name;
+        if (!name)
+            return out_of_memory(error);
+        node->outputs[i]->name = name;
+    }
+    return ACLSIM_OK;
+}
+
 aclsim_status graph_add_node(aclsim_graph *graph, const graph_node *spec, graph_node *before,
                              aclsim_error *error)
 {
     aclsim_status status = infer_outputs(graph, spec, error);
-    if (status == ACLSIM_OK)
-        return graph_link_node(graph, spec, before, NULL, error);
+    if (status == ACLSIM_OK) {
+        graph_node *node;
+        TRY(graph_link_node(graph, spec, before, &node, error));
+        return spec->layer ? ACLSIM_OK : name_results(graph, node, error);
+    }
     if (spec->name && *spec->name)
         error_prefix(error, "node %s", spec->name);
     return status;

@@ -48,6 +48,8 @@ static aclsim_status take_text(loader *l, const char **text)
 
 static aclsim_status take_value(loader *l)
 {
+    const char *name;
+    TRY(take_text(l, &name));
     aclsim_dtype type = (int32_t)reader_u32(&l->in);
     uint32_t rank = reader_u32(&l->in), seen = 0;
     TRY(require(l, rank <= SHAPE_MAX_RANK));
@@ -61,7 +63,7 @@ static aclsim_status take_value(loader *l)
     uint64_t offset = reader_u64(&l->in);
     graph_value *value;
     TRY(require(l, seen == (1U << rank) - 1));
-    TRY(graph_add_value(l->graph, NULL, type, &shape, &value, l->error));
+    TRY(graph_add_value(l->graph, name, type, &shape, &value, l->error));
     memcpy(value->order, order, rank);
     if (offset == STORED_NO_OFFSET)
         return ACLSIM_OK;

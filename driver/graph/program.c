@@ -3,6 +3,7 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "driver/dump/dump.h"
 #include "driver/graph/evaluate.h"
 #include "driver/graph/passes/pass.h"
 #include "driver/graph/places.h"
@@ -20,7 +21,8 @@ typedef struct weight {
 typedef struct step {
     op_plan *plan;
     rt_label **labels;
-    graph_place *places; /* of the inputs, then the outputs */
+    graph_place *places;        /* of the inputs, then the outputs */
+    const char *layer, **names; /* for dumps; the names go with the places */
     size_t input_count, output_count;
 } step;
 
@@ -128,14 +130,16 @@ static aclsim_status add_step(lowering *l, const graph_node *node, const op_call
     for (size_t i = 0; i < node->output_count; i++)
         TRY(place_result(l, node->outputs[i], error));
     step *made = &steps->items[steps->count];
-    *made = (step){.input_count = node->input_count, .output_count = node->output_count};
+    *made = (step){
+        .layer = node->layer, .input_count = node->input_count, .output_count = node->output_count};
     TRY(op_plan_get(l->chip, call, &made->plan, error));
     steps->count++;
     l->workspace_bytes = max_i64(l->workspace_bytes, op_plan_workspace_bytes(made->plan));
 
     made->labels = calloc(op_plan_steps(made->plan) + 1, sizeof(rt_label *));
     made->places = calloc(node->input_count + node->output_count, sizeof *made->places);
-    if (!made->labels || !made->places)
+    made->names = (const char **)calloc(node->input_count + node->output_count, sizeof(char *));
+    if (!made->labels || !made->places || !made->names)
         return out_of_memory(error);
     for (size_t i = 0; i < op_plan_steps(made->plan); i++)
         if (!(made->labels[i] = op_plan_label(made->plan, i, node->layer, node->layer)))
@@ -143,6 +147,7 @@ static aclsim_status add_step(lowering *l, const graph_node *node, const op_call
     for (size_t i = 0; i < node->input_count + node->output_count; i++) {
         const graph_value *value =
             i < node->input_count ? node->inputs[i] : node->outputs[i - node->input_count];
+        made->names[i] = value && !value->constant ? value->name : "";
         if (value)
             made->places[i] = l->values[value->id].place;
         if (made->places[i].base == PLACE_WORK && l->buffers)
@@ -231,6 +236,7 @@ static void free_step(step *each)
     op_plan_release(each->plan);
     free(each->labels);
     free(each->places);
+    free((void *)each->names);
 }
 
 void program_free(graph_program *program)
@@ -313,7 +319,7 @@ static uint64_t address_of(const graph_place *place, const program_memory *memor
 }
 
 static aclsim_status launch_step(const step *each, rt_stream *stream, const program_memory *memory,
-                                 uint64_t workspace, aclsim_error *error)
+                                 uint64_t workspace, dump_run *dump, aclsim_error *error)
 {
     size_t count = each->input_count + each->output_count;
     uint64_t local[LOCAL_OPERANDS];
@@ -323,7 +329,9 @@ static aclsim_status launch_step(const step *each, rt_stream *stream, const prog
     for (size_t i = 0; i < count; i++)
         addresses[i] = address_of(&each->places[i], memory);
     op_buffers buffers = {addresses, addresses + each->input_count, workspace, each->labels};
-    aclsim_status status = op_launch(stream, each->plan, &buffers, error);
+    aclsim_status status = dump->session ? dump_launch_layer(dump, each->layer, each->names, stream,
+                                                             each->plan, &buffers, error)
+                                         : op_launch(stream, each->plan, &buffers, error);
     if (addresses != local)
         free(addresses);
     return status;
@@ -333,13 +341,16 @@ aclsim_status program_launch(const graph_program *program, size_t gear, rt_strea
                              const program_memory *memory, aclsim_error *error)
 {
     const step_list *steps = &program->gears[gear];
-    aclsim_status status = ACLSIM_OK;
+    dump_run dump;
+    aclsim_status status =
+        dump_run_start(&dump, stream, program->model->gears[gear].graph->name, error);
     for (size_t i = 0; status == ACLSIM_OK && i < steps->count; i++) {
         /* On hardware a loaded model's tasks are already on the device, and one launch runs all. */
         rt_self()->queues_inner_tasks = i > 0;
         status = launch_step(&steps->items[i], stream, memory,
-                             memory->work + steps->workspace_offset, error);
+                             memory->work + steps->workspace_offset, &dump, error);
     }
     rt_self()->queues_inner_tasks = false;
+    dump_run_end(&dump);
     return status;
 }

@@ -87,6 +87,7 @@ static aclsim_status put_reference(saver *s, byte_buffer *out, graph_value *valu
         if (is_read)
             TRY(store_weight(s, value, &offset, error));
         s->numbers[value->id] = ++s->value_count;
+        put_text(&s->values, is_read ? "" : value->name);
         buffer_put_u32(&s->values, value->type);
         buffer_put_u32(&s->values, value->shape.rank);
         for (int i = 0; i < value->shape.rank; i++) {

@@ -4,10 +4,9 @@
  *
  *     model   dynamism, input format, disabled passes, gears; then a text with `open_dims`
  *     gear    name, key (count, numbers), values, inputs, nodes, outputs; each list has a count
- *     value   type, rank, each dimension and its place in the layout, offset in the weights or -1
- *     port    name, value's index
- *     node    type, layer, inputs (indices, -1 for an absent one), outputs, attributes
- *     attr    name, kind (0 ints, 1 floats, 2 text), a text that holds the bytes
+ *     value   name, type, rank, each dimension and its place in the layout, offset in the weights
+ * or -1 port    name, value's index node    type, layer, inputs (indices, -1 for an absent one),
+ * outputs, attributes attr    name, kind (0 ints, 1 floats, 2 text), a text that holds the bytes
  */
 #ifndef DRIVER_GRAPH_STORED_H
 #define DRIVER_GRAPH_STORED_H

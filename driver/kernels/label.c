@@ -1,7 +1,6 @@
 /* Describes a plan's steps for traces, in the vendor profiler's words. */
 #include <stdio.h>
 
-#include "driver/check/finding.h"
 #include "driver/kernels/steps.h"
 #include "isa/base/dtype.h"
 
@@ -86,7 +85,7 @@ aclsim_status plan_describe(op_plan *plan, const op_call *call, aclsim_error *er
     for (size_t i = 0; i < plan->step_count; i++)
         if (text->op_type.failed || !(plan->steps[i].label = op_plan_label(plan, i, NULL, NULL)))
             return out_of_memory(error);
-    return check_on ? plan_keep_operands(plan, call, error) : ACLSIM_OK;
+    return plan_keep_operands(plan, call, error);
 }
 
 rt_label *op_plan_label(const op_plan *plan, size_t step, const char *name, const char *layer)

@@ -40,3 +40,4 @@ driver_libdriver_a_SOURCES += \
 	driver/kernels/vector/vector.h \
 	driver/kernels/view.c
 driver_libdriver_a_SOURCES += driver/kernels/operands.c
+driver_libdriver_a_SOURCES += driver/kernels/operands.h

@@ -1,4 +1,6 @@
-/* Shows an operator's tensors to the checker. */
+/* Shows an operator's tensors to the checker and to dumps. */
+#include "driver/kernels/operands.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,10 +14,21 @@ aclsim_status plan_keep_operands(op_plan *plan, const op_call *call, aclsim_erro
         return out_of_memory(error);
     plan->input_count = call->input_count;
     plan->output_count = call->output_count;
-    for (size_t i = 0; i < call->input_count + call->output_count; i++)
+    for (size_t i = 0; i < call->input_count + call->output_count; i++) {
         plan->operands[i] =
             i < call->input_count ? call->inputs[i] : call->outputs[i - call->input_count];
+        plan->operands[i].constant = NULL;
+    }
     return ACLSIM_OK;
+}
+
+op_call op_plan_call(const op_plan *plan)
+{
+    return (op_call){.type = plan->text.op_type.data,
+                     .inputs = plan->operands,
+                     .input_count = plan->input_count,
+                     .outputs = plan->operands + plan->input_count,
+                     .output_count = plan->output_count};
 }
 
 static bool is_used(const op_plan *plan, bool is_output, size_t index)

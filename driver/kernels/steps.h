@@ -28,7 +28,7 @@ struct op_plan {
     size_t step_count, step_capacity;
     int64_t workspace_bytes;
     plan_text text;
-    op_tensor *operands; /* the inputs, then the outputs; only under the checker */
+    op_tensor *operands; /* the inputs, then the outputs */
     size_t input_count, output_count;
 };
 
@@ -46,8 +46,9 @@ op_plan *plan_retain(const op_plan *plan);
 aclsim_status plan_describe(op_plan *plan, const op_call *call, aclsim_error *error);
 void plan_text_free(plan_text *text);
 
-/* For the checker. */
 aclsim_status plan_keep_operands(op_plan *plan, const op_call *call, aclsim_error *error);
+
+/* For the checker. */
 void plan_check_operands(const op_plan *plan, const op_buffers *buffers);
 void op_check_chip(const dev_chip *chip, const op_call *call);
 

@@ -41,6 +41,8 @@ const option_def option_table[] = {
      OPTION_TEXT, AT(waveform), 0},
     {"waveform-kernels", "ACLSIM_WAVEFORM_KERNELS", "PATTERN",
      "record only the kernels whose name or type matches", OPTION_LIST, AT(waveform_kernels), 0},
+    {"dump", "ACLSIM_DUMP", "DIR|FILE.json",
+     "dump every layer's outputs there, or as the file says", OPTION_TEXT, AT(dump), 0},
     {0},
 };
 

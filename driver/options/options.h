@@ -31,6 +31,8 @@ typedef struct run_options {
     dev_vector_unit vector_unit;
     char waveform[OPTIONS_MAX_TEXT];         /* empty for none */
     char waveform_kernels[OPTIONS_MAX_TEXT]; /* "PATTERN,PATTERN"; empty for all */
+    char dump[OPTIONS_MAX_TEXT];             /* a folder or a JSON file; empty for none */
+    char inject[OPTIONS_MAX_TEXT];           /* as faults.h reads it */
 } run_options;
 
 typedef enum option_kind {

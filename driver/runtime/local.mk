@@ -18,3 +18,4 @@ driver_libdriver_a_SOURCES += \
 	driver/runtime/thread.c driver/runtime/thread.h \
 	driver/runtime/virtual.c driver/runtime/virtual.h \
 	driver/runtime/wait.c driver/runtime/wait.h
+driver_libdriver_a_SOURCES += driver/runtime/tap.c driver/runtime/tap.h

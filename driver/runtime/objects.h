@@ -74,6 +74,9 @@ struct rt_task {
     int64_t trace_id, call_id;
     uint32_t thread_id;
     bool watches_overflow, is_inner;
+    bool is_timeless;  /* a wait for its stream ends with the task before it */
+    uint8_t injected;  /* the fault_kind that takes the place of its work, or 0 */
+    int64_t hang_ns;   /* how long that takes */
     rt_label *label;   /* of a kernel or AI CPU task */
     check_task *check; /* NULL unless the checker is on */
 
@@ -150,6 +153,7 @@ struct rt_device {
 
     bool saturates; /* for new streams */
     bool overflowed;
+    bool lost;              /* by an injected fault, until its last context goes */
     bool exiting;           /* callbacks are skipped */
     _Atomic uint64_t peers; /* bit N: may reach device N */
 

@@ -68,6 +68,7 @@ rt_task *rt_task_new(rt_stream *stream, dev_task_kind kind,
     task->thread_id = self->system_id;
     task->watches_overflow = stream->watches_overflow;
     task->is_inner = self->queues_inner_tasks;
+    task->is_timeless = false;
     task->label = NULL;
     task->finish = finish;
     task->data = data;
@@ -155,7 +156,7 @@ void rt_task_finished(void *context, dev_task *work, const dev_result *result)
 
     stream->finished++;
     stream->inner_tasks -= task->is_inner;
-    if (result->outcome != DEV_CANCELLED)
+    if (result->outcome != DEV_CANCELLED && !task->is_timeless)
         stream->end_ns = result->end_ns;
     TAILQ_REMOVE(&device->pending, task, link);
     TAILQ_INSERT_HEAD(&device->spare, task, link);

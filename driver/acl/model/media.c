@@ -1,4 +1,4 @@
-/* What clients link for images, video and dumps. Only the allocator works. */
+/* What clients link for images and video. Only the allocator works. */
 #include <acl/ops/acl_dvpp.h>
 
 #include "driver/acl/call.h"
@@ -18,7 +18,7 @@ static void refuse(const char *function)
     acl_call call;
     acl_enter(&call, function);
     acl_leave(&call, acl_fail(&call, ACL_ERROR_API_NOT_SUPPORT,
-                              "not supported: aclsim has no media unit, AIPP or data dumps"));
+                              "not supported: aclsim has no media unit, AIPP or exception dumps"));
 }
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"

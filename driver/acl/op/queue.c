@@ -1,5 +1,6 @@
 /* From a request to tasks on a stream. */
 #include "driver/acl/op/registry.h"
+#include "driver/dump/dump.h"
 
 /* Where an input's data comes from. */
 typedef enum source { IN_PLACE, FROM_HOST, FOLDED_INTO_PLAN } source;
@@ -47,7 +48,7 @@ static aclsim_status launch(acl_call *call, const op_request *request, const op_
     }
     op_buffers buffers = {.inputs = addresses, .outputs = addresses + request->input_count};
     if (status == ACLSIM_OK)
-        status = op_launch(stream, binding->plan, &buffers, &call->error);
+        status = dump_launch_operator(stream, binding->plan, &buffers, &call->error);
     while (upload_count > 0)
         rt_internal_free(stream, uploads[--upload_count]);
 

@@ -83,8 +83,11 @@ graph_value *pass_emit(pass_context *c, graph_node *before, graph_node spec)
     spec.output_count = 1;
     if (!spec.name && before)
         spec.name = before->name;
-    return !c->status && pass_check(c, graph_add_node(c->graph, &spec, before, c->error)) ? result
-                                                                                          : NULL;
+    if (c->status || !pass_check(c, graph_add_node(c->graph, &spec, before, c->error)))
+        return NULL;
+    /* Dumps are compared by these names, which only a copy or a cast may share. */
+    result->name = pass_in_list(spec.type, "Cast,Identity") ? spec.inputs[0]->name : "";
+    return result;
 }
 
 static graph_value *add_literal(pass_context *c, aclsim_dtype type, tensor_shape shape,

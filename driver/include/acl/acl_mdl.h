@@ -118,6 +118,12 @@ aclError aclmdlExecute(uint32_t modelId, const aclmdlDataset *input, aclmdlDatas
 aclError aclmdlExecuteAsync(uint32_t modelId, const aclmdlDataset *input, aclmdlDataset *output,
                             aclrtStream stream);
 
+/* ---- Tensor dumps. The file has the `dump` key of acl.json. ---- */
+
+aclError aclmdlInitDump(void);
+aclError aclmdlSetDump(const char *dumpCfgPath);
+aclError aclmdlFinalizeDump(void);
+
 /* ---- Not supported: these link, and fail with ACL_ERROR_API_NOT_SUPPORT. ---- */
 
 typedef enum aclAippInputFormat {

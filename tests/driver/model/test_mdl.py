@@ -365,4 +365,3 @@ def test_media_calls_say_that_they_are_not_supported():
     assert library.acldvppCreatePicDesc() is None
     assert "not supported" in acl.get_recent_err_msg()
     fails(library.aclmdlDestroyAIPP(None), 200001, "not supported")
-    fails(mdl.init_dump(), 200001, "not supported")
