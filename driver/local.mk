@@ -15,6 +15,7 @@ include driver/kernels/move/local.mk
 include driver/kernels/pool/local.mk
 include driver/kernels/cpu/local.mk
 include driver/dump/local.mk
+include driver/kernels/llm/local.mk
 include driver/graph/local.mk
 include driver/graph/onnx/local.mk
 include driver/acl/local.mk

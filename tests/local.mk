@@ -22,6 +22,7 @@ include tests/driver/check/local.mk
 include tests/driver/kernels/local.mk
 include tests/driver/kernels/product/local.mk
 include tests/driver/kernels/move/local.mk
+include tests/driver/kernels/llm/local.mk
 include tests/driver/graph/local.mk
 include tests/driver/onnx/local.mk
 include tests/driver/op/local.mk

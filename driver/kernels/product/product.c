@@ -1,6 +1,7 @@
 /* Brings a product's views into a form that a unit can take, and chooses the unit. */
 #include "driver/kernels/product/product.h"
 
+#include "driver/kernels/product/row.h"
 #include "driver/kernels/product/units.h"
 #include "driver/kernels/product/views.h"
 
@@ -80,6 +81,12 @@ static aclsim_status prepare(planner *p, plan_tensor *t, aclsim_dtype type, bool
     TRY(plan_repack(p, &copy, type, error));
     *t = across ? transposed(copy) : copy;
     return ACLSIM_OK;
+}
+
+aclsim_status product_narrow(planner *p, plan_tensor *factor, aclsim_error *error)
+{
+    return factor->view.type == ACLSIM_F32 ? prepare(p, factor, ACLSIM_F16, true, error)
+                                           : ACLSIM_OK;
 }
 
 static plan_tensor with_batches(plan_tensor t, const plan_tensor *c)
@@ -199,6 +206,10 @@ aclsim_status plan_product(planner *p, plan_tensor c, plan_tensor a, plan_tensor
         x.bias = view_broadcast(*x.ending.bias, &c.view.shape);
         x.ending.bias = &x.bias;
     }
+    row_product row = {.row = a, .matrix = b};
+    if (x.type == ACLSIM_F32 && b.view.type != ACLSIM_F32 &&
+        shape_elements(&c.view.shape) == view_dim(&b, -1) && row_product_fits(chip, &row))
+        return plan_row_product(p, &c, &row, &x.ending, error);
     if (runs_across(&c)) { /* results leave by rows, so compute the transpose */
         x.a = transposed(b);
         x.b = transposed(a);
