@@ -2,6 +2,7 @@
 #include "driver/runtime/copy.h"
 
 #include "driver/acl/platform.h"
+#include "driver/runtime/capture.h"
 
 /* Each function here takes a pointer to the stream's handle, or NULL in the blocking form. */
 typedef struct route {
@@ -12,11 +13,15 @@ typedef struct route {
 static aclsim_status find_route(acl_call *call, const void *dst, const void *src,
                                 const aclrtStream *stream, route *r)
 {
-    TRY(acl_device(call, &r->current));
+    rt_context *context = NULL;
+    TRY(acl_context(call, &context));
+    r->current = context->device;
     r->to = platform_device_at(dst);
     r->from = platform_device_at(src);
     r->stream = NULL;
-    return stream ? acl_stream(call, *stream, &r->stream) : ACLSIM_OK;
+    return stream ? acl_stream(call, *stream, &r->stream)
+                  : rt_capture_allow_blocking(context, ACL_ERROR_RT_CAPTURE_MODE_NOT_SUPPORT,
+                                              &call->error);
 }
 
 static aclsim_status check_ends(acl_call *call, const void *dst, const void *src,

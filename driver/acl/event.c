@@ -97,9 +97,16 @@ aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event)
     return ACL_RUN(&call, queue(&call, event, stream, rt_event_hold_stream));
 }
 
-static aclsim_status find_older_kind(acl_call *call, aclrtEvent handle, rt_event **event)
+/* For the host to ask about or wait for. */
+static aclsim_status find_visible(acl_call *call, aclrtEvent handle, rt_event **event)
 {
     TRY(find(call, handle, event));
+    return rt_event_check_not_captured(*event, &call->error);
+}
+
+static aclsim_status find_older_kind(acl_call *call, aclrtEvent handle, rt_event **event)
+{
+    TRY(find_visible(call, handle, event));
     if (rt_event_traits_of(*event).rebinding)
         return acl_fail(call, ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
                         "an event from aclrtCreateEventExWithFlag needs aclrtQueryEventStatus");
@@ -126,7 +133,7 @@ static aclsim_status query_record(acl_call *call, aclrtEvent handle,
 {
     rt_event *event = NULL;
     ACL_REQUIRE(call, status);
-    TRY(find(call, handle, &event));
+    TRY(find_visible(call, handle, &event));
     *status = rt_event_poll(event) ? ACL_EVENT_RECORDED_STATUS_COMPLETE
                                    : ACL_EVENT_RECORDED_STATUS_NOT_READY;
     return ACLSIM_OK;
@@ -157,7 +164,7 @@ aclError aclrtQueryEventWaitStatus(aclrtEvent event, aclrtEventWaitStatus *statu
 static aclsim_status synchronize(acl_call *call, aclrtEvent handle, int32_t timeout_ms)
 {
     rt_event *event = NULL;
-    TRY(find(call, handle, &event));
+    TRY(find_visible(call, handle, &event));
     TRY(acl_check_timeout(call, timeout_ms));
     return rt_event_synchronize(event, (rt_timeout){timeout_ms, ACL_ERROR_RT_EVENT_SYNC_TIMEOUT},
                                 &call->error);
@@ -181,8 +188,8 @@ static aclsim_status elapsed(acl_call *call, float *ms, aclrtEvent start_handle,
     rt_event *start = NULL, *end = NULL;
     int64_t elapsed_ns = 0;
     ACL_REQUIRE(call, ms);
-    TRY(find(call, start_handle, &start));
-    TRY(find(call, end_handle, &end));
+    TRY(find_visible(call, start_handle, &start));
+    TRY(find_visible(call, end_handle, &end));
     TRY(rt_event_elapsed(start, end, &elapsed_ns, &call->error));
     *ms = (float)((double)elapsed_ns / 1e6);
     return ACLSIM_OK;

@@ -5,6 +5,7 @@ driver_libdriver_a_SOURCES += \
 	driver/acl/basics.c \
 	driver/acl/call.c driver/acl/call.h \
 	driver/acl/callback.c \
+	driver/acl/capture.c \
 	driver/acl/copy.c \
 	driver/acl/device.c \
 	driver/acl/event.c \
@@ -13,6 +14,7 @@ driver_libdriver_a_SOURCES += \
 	driver/acl/messages.c driver/acl/messages.h \
 	driver/acl/overflow.c \
 	driver/acl/platform.c driver/acl/platform.h \
+	driver/acl/queries.c \
 	driver/acl/stream.c
 driver_public_headers += driver/include/acl/acl_prof.h
 driver_libdriver_a_SOURCES += driver/acl/profiler.c driver/acl/profiler.h driver/acl/ranges.c

@@ -76,7 +76,9 @@ static aclsim_status query(acl_call *call, aclrtStream handle, aclrtStreamStatus
     rt_stream *stream = NULL;
     ACL_REQUIRE(call, status);
     TRY(acl_any_stream(call, handle, &stream));
-    *status = rt_stream_poll(stream) ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
+    bool done = false;
+    TRY(rt_stream_poll(stream, &done, &call->error));
+    *status = done ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
     return ACLSIM_OK;
 }
 

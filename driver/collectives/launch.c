@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "driver/collectives/operations.h"
+#include "driver/runtime/capture.h"
 #include "isa/base/dtype.h"
 #include "isa/base/shape.h"
 
@@ -196,6 +197,9 @@ aclsim_status coll_launch(coll_comm *comm, rt_stream *stream, const coll_call *c
         return set_error(error, ACLSIM_INVALID,
                          "the stream is on device %d, and the communicator on device %d",
                          stream->device->id, comm->device->id);
+    if (rt_capture_query(stream, NULL) != RT_CAPTURE_OVER)
+        return set_error(error, ACLSIM_UNSUPPORTED,
+                         "aclsim cannot capture a collective; queue it between replays");
     pthread_mutex_lock(&comm->turn);
     rt_stream_hold(stream);
     aclsim_status status = queue(comm, stream, call, error);

@@ -136,7 +136,7 @@ aclsim_status dump_run_start(dump_run *run, const rt_stream *stream, const char 
                              aclsim_error *error)
 {
     *run = (dump_run){.model = model};
-    if (!from_call && !*stream->device->options.dump)
+    if ((!from_call && !*stream->device->options.dump) || stream->capture)
         return ACLSIM_OK;
     pthread_mutex_lock(&lock);
     aclsim_status status = start_locked(run, stream->device, error);

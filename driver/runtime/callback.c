@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "driver/runtime/capture.h"
 #include "driver/runtime/device.h"
 #include "driver/runtime/stream.h"
 #include "driver/runtime/task.h"
@@ -313,9 +314,25 @@ static aclsim_status queue_callback(rt_stream *stream, rt_callback_kind kind,
     return ACLSIM_OK;
 }
 
+typedef struct host_step {
+    void (*function)(void *);
+    void *argument;
+} host_step;
+
+static aclsim_status replay_host_function(rt_stream *stream, void *data, aclsim_error *error)
+{
+    const host_step *step = data;
+    return queue_callback(stream, RT_HOST_FUNCTION, step->function, step->argument, error);
+}
+
 aclsim_status rt_launch_callback(rt_stream *stream, rt_callback_kind kind, void (*function)(void *),
                                  void *argument, aclsim_error *error)
 {
+    static const rt_step_kind step = {.name = "host function", .queue = replay_host_function};
     rt_lock(stream->device);
+    if (stream->capture && kind == RT_HOST_FUNCTION) {
+        void *data = rt_step_data(&(host_step){function, argument}, sizeof(host_step), 0);
+        return rt_unlock_with(stream->device, rt_capture_add(stream, &step, data, error));
+    }
     return rt_unlock_with(stream->device, queue_callback(stream, kind, function, argument, error));
 }

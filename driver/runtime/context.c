@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "driver/runtime/capture.h"
 #include "driver/runtime/device.h"
 #include "driver/runtime/event.h"
 #include "driver/runtime/memory.h"
@@ -48,6 +49,7 @@ static void close_context(rt_context *context)
         device->default_context = NULL;
         device->references = 0;
     }
+    rt_captures_close_all(context);
     while (!LIST_EMPTY(&context->streams))
         rt_stream_close(LIST_FIRST(&context->streams), false);
     LIST_REMOVE(context, link);
@@ -56,6 +58,7 @@ static void close_context(rt_context *context)
         rt_events_close_all(device);
         rt_heap_free_programs_blocks(device);
         device->overflowed = false;
+        device->last_failure = 0;
         device->peers = 0;
     }
 }
@@ -91,8 +94,10 @@ static aclsim_status drain_context(rt_context *context, rt_timeout timeout, acls
 {
     rt_device *device = context->device;
     rt_stream *stream;
-    for (stream = LIST_FIRST(&context->streams); stream; stream = LIST_NEXT(stream, link))
+    for (stream = LIST_FIRST(&context->streams); stream; stream = LIST_NEXT(stream, link)) {
+        TRY(rt_capture_forbid(stream, "synchronised", error));
         stream->sync_target = stream->submitted;
+    }
 
     /* The list may change during a wait. The clock moves last, so the waits share one deadline. */
     for (stream = LIST_FIRST(&context->streams); stream;) {

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "driver/check/calls.h"
 #include "driver/check/memory.h"
+#include "driver/runtime/capture.h"
 #include "driver/runtime/device.h"
 #include "driver/runtime/memory.h"
 #include "driver/runtime/pinned.h"
@@ -137,31 +139,83 @@ static void finish_copy(rt_task *task, const dev_result *result)
     rt_host_release(task->data);
 }
 
+/* The task takes over the hold on the pinned end. */
+static aclsim_status queue_copy(rt_stream *stream, const dev_copy *copy, rt_pinned *pinned,
+                                aclsim_error *error)
+{
+    aclsim_status status = rt_task_prepare(stream, 1, error);
+    if (status == ACLSIM_OK)
+        status = check_device_ends(stream->device, copy, error);
+    if (status != ACLSIM_OK) {
+        rt_host_release(pinned);
+        return status;
+    }
+    rt_task *task = rt_task_new(stream, DEV_TASK_COPY, finish_copy, pinned);
+    task->work.copy = *copy;
+    if (check_on)
+        check_task_copies(task->check, &task->work.copy);
+    rt_task_submit(task);
+    return ACLSIM_OK;
+}
+
+typedef struct copy_step {
+    dev_copy copy;
+    rt_pinned *pinned; /* held, so that its addresses find no new owner */
+} copy_step;
+
+static aclsim_status replay_copy(rt_stream *stream, void *data, aclsim_error *error)
+{
+    const copy_step *step = data;
+    const dev_copy *copy = &step->copy;
+    rt_pinned *pinned;
+    TRY(hold_host_end(copy, &pinned, error));
+    if (step->pinned && !pinned) {
+        check_blame_range(kinds[copy->kind].dst == ON_HOST ? copy->dst : copy->src);
+        return rt_invalid(error, "its pinned host memory has been freed");
+    }
+    return queue_copy(stream, copy, pinned, error);
+}
+
+static void release_copy_step(void *data)
+{
+    rt_host_release(((copy_step *)data)->pinned);
+    free(data);
+}
+
+static aclsim_status capture_copy(rt_stream *stream, const dev_copy *copy, rt_pinned *pinned,
+                                  aclsim_error *error)
+{
+    static const rt_step_kind kind = {"copy", replay_copy, release_copy_step, NULL};
+    aclsim_status status = check_device_ends(stream->device, copy, error);
+    copy_step *step =
+        status == ACLSIM_OK ? rt_step_data(&(copy_step){*copy, pinned}, sizeof *step, 0) : NULL;
+    if (!step)
+        rt_host_release(pinned);
+    return status == ACLSIM_OK ? rt_capture_add(stream, &kind, step, error) : status;
+}
+
+static aclsim_status copy_pageable(rt_stream *stream, const dev_copy *copy, aclsim_error *error)
+{
+    if (rt_capture_query(stream, NULL) != RT_CAPTURE_OVER)
+        return rt_fail(error, ACL_ERROR_RT_CAPTURE_MODE_BLOCK_ASYNC,
+                       "a captured copy needs host memory from aclrtMallocHost");
+    TRY(rt_capture_allow_blocking(stream->context, ACL_ERROR_RT_CAPTURE_MODE_BLOCK_ASYNC, error));
+    return copy_blocking(stream->device, copy, stream, error);
+}
+
 aclsim_status rt_copy_async(rt_stream *stream, const dev_copy *copy, aclsim_error *error)
 {
-    rt_device *device = stream->device;
     rt_pinned *pinned;
     if (copy->bytes == 0 || copy->rows == 0)
         return ACLSIM_OK;
     TRY(hold_host_end(copy, &pinned, error));
     if (!pinned && !copy->skip_data &&
         (kinds[copy->kind].dst == ON_HOST || kinds[copy->kind].src == ON_HOST))
-        return copy_blocking(device, copy, stream, error);
-
-    rt_lock(device);
-    aclsim_status status = rt_task_prepare(stream, 1, error);
-    if (status == ACLSIM_OK)
-        status = check_device_ends(device, copy, error);
-    if (status == ACLSIM_OK) {
-        rt_task *task = rt_task_new(stream, DEV_TASK_COPY, finish_copy, pinned);
-        task->work.copy = *copy;
-        if (check_on)
-            check_task_copies(task->check, &task->work.copy);
-        rt_task_submit(task);
-    } else {
-        rt_host_release(pinned);
-    }
-    return rt_unlock_with(device, status);
+        return copy_pageable(stream, copy, error);
+    rt_lock(stream->device);
+    return rt_unlock_with(stream->device, stream->capture
+                                              ? capture_copy(stream, copy, pinned, error)
+                                              : queue_copy(stream, copy, pinned, error));
 }
 
 static dev_copy one_run(dev_copy_kind kind, uint64_t dst, uint64_t src, uint64_t bytes)

@@ -2,11 +2,12 @@
 
 #include <stdlib.h>
 
+#include "driver/runtime/capture.h"
 #include "driver/runtime/device.h"
 #include "driver/runtime/stream.h"
 #include "driver/runtime/task.h"
 
-typedef struct record {
+typedef struct rt_record {
     unsigned references;
     const void *stream; /* a handle; NULL while it stands for the next record */
     dev_signal signal;
@@ -25,6 +26,7 @@ struct rt_event {
     record *latest;  /* for queries and timing; a reset leaves it */
     record *binding; /* what a new wait binds to */
     record *waited;  /* what the last wait bound to */
+    rt_capture_point captured;
     LIST_ENTRY(rt_event) link;
 };
 
@@ -138,7 +140,8 @@ static aclsim_status prepare(const rt_event *event, rt_stream *stream, aclsim_er
         return rt_fail(error, ACL_ERROR_RT_STREAM_CONTEXT,
                        "the event is device %d's, and the stream device %d's", event->device->id,
                        stream->device->id);
-    TRY(rt_task_prepare(stream, 1, error));
+    if (!stream->capture)
+        TRY(rt_task_prepare(stream, 1, error));
     return check_open(event, error);
 }
 
@@ -165,6 +168,11 @@ static void finish_record(rt_task *task, const dev_result *result)
 static aclsim_status queue_record(rt_event *event, rt_stream *stream, aclsim_error *error)
 {
     TRY(prepare(event, stream, error));
+    if (stream->capture) {
+        assign(&event->latest, NULL);
+        return rt_capture_mark(stream, &event->captured, error);
+    }
+    event->captured.capture = NULL;
     if (!event->binding || event->binding->stream)
         TRY(bind_next_record(event, error));
     event->binding->stream = stream->handle;
@@ -195,7 +203,7 @@ aclsim_status rt_event_reset(rt_event *event, rt_stream *stream, aclsim_error *e
             "only events from aclrtCreateEventWithFlag with ACL_EVENT_SYNC can be reset");
     rt_lock(stream->device);
     aclsim_status status = prepare(event, stream, error);
-    if (status == ACLSIM_OK) {
+    if (status == ACLSIM_OK && !stream->capture) { /* each replay makes its records anew */
         if (event->binding && event->binding->stream)
             assign(&event->binding, NULL);
         rt_task_submit(rt_task_new(stream, DEV_TASK_MARK, finish_nothing, NULL));
@@ -223,20 +231,61 @@ bool rt_event_find_record(const rt_task *wait, const rt_task **found)
     return wait->finish == finish_wait && !wait->work.wait.signal->raised;
 }
 
+static void submit_wait(rt_stream *stream, record *r, int64_t limit_s)
+{
+    r->waits_queued++;
+    r->waits_polled = false;
+    rt_task *task = rt_task_new(stream, DEV_TASK_WAIT, finish_wait, retain(r));
+    task->work.wait = (dev_wait){&r->signal, limit_s * INT64_C(1000000000)};
+    rt_task_submit(task);
+}
+
+aclsim_status rt_record_queue(rt_stream *stream, rt_record **result, aclsim_error *error)
+{
+    TRY(rt_task_prepare(stream, 1, error));
+    record *r = malloc(sizeof *r);
+    if (!r)
+        return out_of_memory(error);
+    *r = (record){.references = 2, .stream = stream->handle};
+    *result = r;
+    rt_task_submit(rt_task_new(stream, DEV_TASK_MARK, finish_record, r));
+    return ACLSIM_OK;
+}
+
+aclsim_status rt_record_await(rt_stream *stream, rt_record *r, aclsim_error *error)
+{
+    TRY(rt_task_prepare(stream, 1, error));
+    submit_wait(stream, r, 0);
+    return ACLSIM_OK;
+}
+
+void rt_record_release(rt_record *r)
+{
+    release(r);
+}
+
+aclsim_status rt_event_check_not_captured(rt_event *event, aclsim_error *error)
+{
+    rt_lock(event->device);
+    bool is_captured = rt_capture_point_is_live(event->captured);
+    rt_unlock(event->device);
+    if (is_captured)
+        return rt_fail(error, ACL_ERROR_RT_EVENT_CAPTURED,
+                       "the event was recorded in a capture that has not ended");
+    return ACLSIM_OK;
+}
+
 static aclsim_status queue_wait(rt_stream *stream, rt_event *event, aclsim_error *error)
 {
+    if (stream->capture || rt_capture_point_is_live(event->captured))
+        return rt_capture_wait(stream, event->captured, error);
     TRY(prepare(event, stream, error));
     if (!event->binding && event->traits.rebinding)
         return ACLSIM_OK;
     if (!event->binding)
         TRY(bind_next_record(event, error));
-    record *r = event->binding;
-    r->waits_queued++;
-    r->waits_polled = false;
-    assign(&event->waited, r);
-    rt_task *task = rt_task_new(stream, DEV_TASK_WAIT, finish_wait, retain(r));
-    task->work.wait = (dev_wait){&r->signal, rt_wait_limit_s * INT64_C(1000000000)};
-    rt_task_submit(task);
+    assign(&event->waited, event->binding);
+    submit_wait(stream, event->binding, rt_wait_limit_s);
     return ACLSIM_OK;
 }
 
@@ -273,6 +322,8 @@ aclsim_status rt_event_hold_stream(rt_event *event, rt_stream *stream, aclsim_er
     if (!event->traits.waitable)
         return rt_fail(error, ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
                        "a stream cannot wait for an event made without ACL_EVENT_SYNC");
+    if (event->device != stream->device)
+        TRY(rt_event_check_not_captured(event, error));
     rt_lock(event->device);
     if (event->device == stream->device)
         return rt_unlock_with(event->device, queue_wait(stream, event, error));

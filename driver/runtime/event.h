@@ -30,6 +30,15 @@ bool rt_event_poll_waits(rt_event *event); /* whether the streams' latest waits 
 aclsim_status rt_event_elapsed(rt_event *start, rt_event *end, int64_t *elapsed_ns,
                                aclsim_error *error);
 
+/* Fails if its latest record is in a capture that has not ended. */
+aclsim_status rt_event_check_not_captured(rt_event *event, aclsim_error *error);
+
+/* Records that belong to no event, under the device's lock. The first gives a reference. */
+typedef struct rt_record rt_record;
+aclsim_status rt_record_queue(rt_stream *stream, rt_record **result, aclsim_error *error);
+aclsim_status rt_record_await(rt_stream *stream, rt_record *r, aclsim_error *error);
+void rt_record_release(rt_record *r);
+
 void rt_events_close_all(rt_device *device); /* under its lock */
 
 /* Whether a task waits for an event. If so, gives the queued task that records it, or NULL. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "driver/runtime/capture.h"
 #include "driver/runtime/device.h"
 #include "driver/runtime/memory.h"
 #include "driver/runtime/task.h"
@@ -55,7 +56,7 @@ static void finish_kernel(rt_task *task, const dev_result *result)
     free(task->data);
 }
 
-static aclsim_status queue_kernel(rt_stream *stream, const rt_kernel_launch *launch,
+static aclsim_status queue_kernel(rt_stream *stream, const rt_kernel_launch *launch, bool saturate,
                                   aclsim_error *error)
 {
     rt_device *device = stream->device;
@@ -79,12 +80,53 @@ static aclsim_status queue_kernel(rt_stream *stream, const rt_kernel_launch *lau
                                           .args = args,
                                           .arg_bytes = launch->arg_bytes,
                                           .args_address = launch->args_address,
-                                          .saturate = stream->saturates,
+                                          .saturate = saturate,
                                           .waveform = recorded,
                                           .audit = check_on,
                                           .trace_instructions = traced};
     rt_task_submit(task);
     return ACLSIM_OK;
+}
+
+typedef struct kernel_step {
+    rt_kernel_launch launch;
+    bool saturate; /* as the captured stream did */
+    uint64_t args[];
+} kernel_step;
+
+static aclsim_status replay_kernel(rt_stream *stream, void *data, aclsim_error *error)
+{
+    const kernel_step *step = data;
+    return queue_kernel(stream, &step->launch, step->saturate, error);
+}
+
+static void release_kernel_step(void *data)
+{
+    kernel_step *step = data;
+    rt_label_release(step->launch.label);
+    aclsim_kernel_release(step->launch.kernel);
+    free(step);
+}
+
+static const char *describe_kernel(const void *data)
+{
+    return rt_label_fields(((const kernel_step *)data)->launch.label)->name;
+}
+
+static aclsim_status capture_kernel(rt_stream *stream, const rt_kernel_launch *launch,
+                                    aclsim_error *error)
+{
+    static const rt_step_kind kind = {"kernel", replay_kernel, release_kernel_step,
+                                      describe_kernel};
+    size_t copied = launch->args_address ? 0 : launch->arg_bytes;
+    kernel_step *step =
+        rt_step_data(&(kernel_step){*launch, stream->saturates}, sizeof *step, copied);
+    if (step) {
+        step->launch.args = copied ? memcpy(step->args, launch->args, copied) : NULL;
+        rt_label_retain(launch->label);
+        isa_kernel_retain(launch->kernel);
+    }
+    return rt_capture_add(stream, &kind, step, error);
 }
 
 aclsim_status rt_launch_kernel(rt_stream *stream, const rt_kernel_launch *launch,
@@ -94,7 +136,9 @@ aclsim_status rt_launch_kernel(rt_stream *stream, const rt_kernel_launch *launch
         return rt_invalid(error, "a kernel runs on 1 to %d blocks, not %u", MAX_BLOCKS,
                           launch->blocks);
     rt_lock(stream->device);
-    return rt_unlock_with(stream->device, queue_kernel(stream, launch, error));
+    return rt_unlock_with(stream->device,
+                          stream->capture ? capture_kernel(stream, launch, error)
+                                          : queue_kernel(stream, launch, stream->saturates, error));
 }
 
 static void finish_cpu(rt_task *task, const dev_result *result)
@@ -127,9 +171,71 @@ static aclsim_status queue_cpu(rt_stream *stream, const rt_cpu_launch *launch, a
     return ACLSIM_OK;
 }
 
+/* A captured task's context, which the capture and its queued replays share under the lock. */
+typedef struct shared_cpu {
+    rt_cpu_launch launch;
+    size_t references;
+    rt_access accesses[];
+} shared_cpu;
+
+static aclsim_status run_shared(void *context, dev_device *device, dev_cpu_work *work,
+                                aclsim_error *error)
+{
+    const dev_cpu_task *task = &((shared_cpu *)context)->launch.task;
+    return task->run(task->context, device, work, error);
+}
+
+static void release_shared(void *context)
+{
+    shared_cpu *shared = context;
+    if (--shared->references > 0)
+        return;
+    if (shared->launch.release)
+        shared->launch.release(shared->launch.task.context);
+    rt_label_release(shared->launch.label);
+    free(shared);
+}
+
+static aclsim_status replay_cpu(rt_stream *stream, void *data, aclsim_error *error)
+{
+    shared_cpu *shared = data;
+    rt_cpu_launch launch = {{run_shared, shared},
+                            release_shared,
+                            shared->launch.label,
+                            shared->accesses,
+                            shared->launch.access_count};
+    shared->references++;
+    aclsim_status status = queue_cpu(stream, &launch, error);
+    if (status != ACLSIM_OK)
+        shared->references--;
+    return status;
+}
+
+static const char *describe_cpu(const void *data)
+{
+    return rt_label_fields(((const shared_cpu *)data)->launch.label)->name;
+}
+
+static aclsim_status capture_cpu(rt_stream *stream, const rt_cpu_launch *launch,
+                                 aclsim_error *error)
+{
+    static const rt_step_kind kind = {"CPU task", replay_cpu, release_shared, describe_cpu};
+    size_t bytes = launch->access_count * sizeof *launch->accesses;
+    shared_cpu *shared = rt_step_data(&(shared_cpu){*launch, 1}, sizeof *shared, bytes);
+    if (shared && bytes)
+        memcpy(shared->accesses, launch->accesses, bytes);
+    if (shared)
+        rt_label_retain(launch->label);
+    else if (launch->release)
+        launch->release(launch->task.context);
+    return rt_capture_add(stream, &kind, shared, error);
+}
+
 aclsim_status rt_launch_cpu(rt_stream *stream, const rt_cpu_launch *launch, aclsim_error *error)
 {
     rt_lock(stream->device);
+    if (stream->capture)
+        return rt_unlock_with(stream->device, capture_cpu(stream, launch, error));
     aclsim_status status = rt_unlock_with(stream->device, queue_cpu(stream, launch, error));
     if (status != ACLSIM_OK && launch->release)
         launch->release(launch->task.context);

@@ -1,6 +1,7 @@
 driver_libdriver_a_SOURCES += \
 	driver/runtime/bell.c driver/runtime/bell.h \
 	driver/runtime/callback.c driver/runtime/callback.h \
+	driver/runtime/capture.c driver/runtime/capture.h \
 	driver/runtime/context.c driver/runtime/context.h \
 	driver/runtime/copy.c driver/runtime/copy.h \
 	driver/runtime/deadlock.c driver/runtime/deadlock.h \
@@ -12,6 +13,7 @@ driver_libdriver_a_SOURCES += \
 	driver/runtime/objects.h \
 	driver/runtime/pinned.c driver/runtime/pinned.h \
 	driver/runtime/record.c driver/runtime/record.h \
+	driver/runtime/replay.c driver/runtime/replay.h \
 	driver/runtime/runtime.h \
 	driver/runtime/stream.c driver/runtime/stream.h \
 	driver/runtime/task.c driver/runtime/task.h \

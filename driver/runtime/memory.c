@@ -6,6 +6,7 @@
 
 #include "driver/check/calls.h"
 #include "driver/check/memory.h"
+#include "driver/runtime/capture.h"
 #include "driver/runtime/device.h"
 #include "driver/runtime/pinned.h"
 #include "driver/runtime/virtual.h"
@@ -308,6 +309,15 @@ aclsim_status rt_check_range(rt_device *device, uint64_t address, uint64_t bytes
     return rt_unlock_with(device, rt_heap_check(device, address, bytes, error));
 }
 
+bool rt_is_allocated(rt_device *device, uint64_t address)
+{
+    rt_lock(device);
+    const rt_block *block = rt_heap_find(device, address);
+    bool is_live = block && !block->retired;
+    rt_unlock(device);
+    return is_live;
+}
+
 uint64_t rt_free_bytes(rt_device *device)
 {
     rt_lock(device);
@@ -328,7 +338,7 @@ aclsim_status rt_internal_alloc(rt_stream *stream, uint64_t bytes, uint64_t *add
 void rt_internal_free(rt_stream *stream, uint64_t address)
 {
     rt_lock(stream->device);
-    rt_heap_free(stream->device, address, RT_BLOCK_INTERNAL, NULL);
+    rt_capture_free_block(stream, address);
     rt_unlock(stream->device);
 }
 
@@ -339,7 +349,7 @@ static aclsim_status grow_workspace(rt_stream *stream, uint64_t bytes, aclsim_er
     if (bytes <= stream->workspace_bytes)
         return ACLSIM_OK;
     if (stream->workspace)
-        rt_heap_free(stream->device, stream->workspace, RT_BLOCK_INTERNAL, NULL);
+        rt_capture_free_block(stream, stream->workspace);
     stream->workspace = stream->workspace_bytes = 0;
     TRY(rt_heap_alloc(stream->device, RT_BLOCK_INTERNAL, bytes, 32, &stream->workspace, error));
     stream->workspace_bytes = bytes;

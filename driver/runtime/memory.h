@@ -30,6 +30,7 @@ aclsim_status rt_alloc_padded(rt_device *device, uint64_t bytes, uint64_t paddin
 aclsim_status rt_alloc_pinned(rt_device *device, uint64_t bytes, void **pointer,
                               aclsim_error *error);
 uint64_t rt_free_bytes(rt_device *device);
+bool rt_is_allocated(rt_device *device, uint64_t address);
 
 static inline bool rt_device_holds(const rt_device *device, uint64_t address)
 {

@@ -21,6 +21,7 @@
 #include "driver/runtime/record.h"
 #include "driver/runtime/thread.h"
 
+typedef struct rt_capture rt_capture;
 typedef struct rt_context rt_context;
 typedef struct rt_task rt_task;
 
@@ -52,6 +53,8 @@ struct rt_stream {
     pthread_mutex_t turn;             /* for rt_stream_hold; taken before the device's lock */
     struct rt_subscriber *subscriber; /* the thread that runs its callbacks */
     uint64_t holder;                  /* that thread's id, while a callback holds the stream */
+    rt_capture *capture;              /* that takes its tasks, or NULL */
+    size_t lane;                      /* its number there */
     check_stream check;
     LIST_ENTRY(rt_stream) link;
 };
@@ -64,6 +67,7 @@ struct rt_context {
     bool closed, stops_on_failure;
     rt_fault stopped_by;
     LIST_HEAD(, rt_stream) streams;
+    LIST_HEAD(, rt_capture) captures;
     LIST_ENTRY(rt_context) link;
 };
 
@@ -153,9 +157,10 @@ struct rt_device {
 
     bool saturates; /* for new streams */
     bool overflowed;
-    bool lost;              /* by an injected fault, until its last context goes */
-    bool exiting;           /* callbacks are skipped */
-    _Atomic uint64_t peers; /* bit N: may reach device N */
+    bool lost;                /* by an injected fault, until its last context goes */
+    _Atomic int last_failure; /* the code of its last failed task since a reset */
+    bool exiting;             /* callbacks are skipped */
+    _Atomic uint64_t peers;   /* bit N: may reach device N */
 
     rt_exception *exceptions; /* to announce once the lock is dropped */
     size_t exception_count, exception_capacity;

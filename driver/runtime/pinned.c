@@ -94,6 +94,14 @@ aclsim_status rt_pinned_free(void *pointer, aclsim_error *error)
     return ACLSIM_OK;
 }
 
+bool rt_is_pinned(uint64_t address)
+{
+    pthread_mutex_lock(&lock);
+    bool found = find(address) != NULL;
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
 uint64_t rt_pinned_retired_bytes(void)
 {
     return retired_bytes;

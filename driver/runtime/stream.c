@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "driver/runtime/callback.h"
+#include "driver/runtime/capture.h"
 #include "driver/runtime/device.h"
 #include "driver/runtime/memory.h"
 #include "driver/runtime/task.h"
@@ -77,6 +78,7 @@ void rt_stream_observe(rt_stream *stream)
 
 aclsim_status rt_stream_drain(rt_stream *stream, rt_timeout timeout, aclsim_error *error)
 {
+    TRY(rt_capture_forbid(stream, "waited for", error));
     TRY(rt_wait(stream->device, rt_stream_goal(stream), timeout, error));
     rt_stream_observe(stream);
     return ACLSIM_OK;
@@ -122,6 +124,8 @@ aclsim_status rt_stream_destroy(rt_stream *stream, bool force, aclsim_error *err
         return rt_invalid(error, "a context's default stream cannot be destroyed");
     rt_lock(device);
     aclsim_status status = check_open(stream, error);
+    if (status == ACLSIM_OK)
+        status = rt_capture_forbid(stream, "destroyed", error);
     if (status == ACLSIM_OK)
         rt_stream_close(stream, force);
     return rt_unlock_with(device, status);
@@ -180,16 +184,20 @@ aclsim_status rt_synchronize(rt_stream *stream, aclsim_error *error)
     return rt_stream_synchronize(stream, RT_FOREVER, error);
 }
 
-bool rt_stream_poll(rt_stream *stream)
+static aclsim_status poll_stream(rt_stream *stream, bool *done, aclsim_error *error)
+{
+    TRY(rt_capture_forbid(stream, "queried", error));
+    *done = rt_poll(stream->device, rt_stream_goal(stream), stream->polled == stream->submitted);
+    stream->polled = stream->submitted;
+    if (*done)
+        rt_stream_observe(stream);
+    return ACLSIM_OK;
+}
+
+aclsim_status rt_stream_poll(rt_stream *stream, bool *done, aclsim_error *error)
 {
     rt_lock(stream->device);
-    bool done =
-        rt_poll(stream->device, rt_stream_goal(stream), stream->polled == stream->submitted);
-    stream->polled = stream->submitted;
-    if (done)
-        rt_stream_observe(stream);
-    rt_unlock(stream->device);
-    return done;
+    return rt_unlock_with(stream->device, poll_stream(stream, done, error));
 }
 
 aclsim_status rt_stream_set_failure_mode(rt_stream *stream, bool stop, aclsim_error *error)
@@ -229,18 +237,26 @@ static void finish_overflow_status(rt_task *task, const dev_result *result)
         device->overflowed = false;
 }
 
+static aclsim_status queue_overflow_status(rt_stream *stream, void *data, aclsim_error *error)
+{
+    uint64_t address = *(uint64_t *)data;
+    TRY(rt_task_prepare(stream, 1, error));
+    TRY(rt_heap_check(stream->device, address, address ? RT_OVERFLOW_STATUS_BYTES : 0, error));
+    rt_task *task = rt_task_new(stream, DEV_TASK_MARK, finish_overflow_status, (void *)address);
+    rt_task_uses(task, address, address ? RT_OVERFLOW_STATUS_BYTES : 0, true);
+    rt_task_submit(task);
+    return ACLSIM_OK;
+}
+
 aclsim_status rt_queue_overflow_status(rt_stream *stream, uint64_t address, aclsim_error *error)
 {
+    static const rt_step_kind step = {.name = "status task", .queue = queue_overflow_status};
     rt_lock(stream->device);
-    aclsim_status status = rt_task_prepare(stream, 1, error);
-    if (status == ACLSIM_OK && address)
-        status = rt_heap_check(stream->device, address, RT_OVERFLOW_STATUS_BYTES, error);
-    if (status == ACLSIM_OK) {
-        rt_task *task = rt_task_new(stream, DEV_TASK_MARK, finish_overflow_status, (void *)address);
-        rt_task_uses(task, address, address ? RT_OVERFLOW_STATUS_BYTES : 0, true);
-        rt_task_submit(task);
-    }
-    return rt_unlock_with(stream->device, status);
+    return rt_unlock_with(
+        stream->device,
+        stream->capture
+            ? rt_capture_add(stream, &step, rt_step_data(&address, sizeof address, 0), error)
+            : queue_overflow_status(stream, &address, error));
 }
 
 rt_stream *rt_default_stream(rt_device *device)

@@ -11,7 +11,7 @@ aclsim_status rt_stream_create(rt_context *context, void **handle, aclsim_error 
 /* Waits for its tasks, or with `force` drops those that have not started. */
 aclsim_status rt_stream_destroy(rt_stream *stream, bool force, aclsim_error *error);
 aclsim_status rt_stream_synchronize(rt_stream *stream, rt_timeout timeout, aclsim_error *error);
-bool rt_stream_poll(rt_stream *stream);
+aclsim_status rt_stream_poll(rt_stream *stream, bool *done, aclsim_error *error);
 aclsim_status rt_stream_set_failure_mode(rt_stream *stream, bool stop, aclsim_error *error);
 
 void rt_stream_watch_overflow(rt_stream *stream, bool on);

@@ -37,6 +37,10 @@ aclsim_status rt_task_prepare(rt_stream *stream, int count, aclsim_error *error)
         rt_observe(device, stream->end_ns);
     }
     TRY(rt_stream_check_usable(stream, error));
+    if (stream->capture)
+        return rt_fail_as(error, ACLSIM_UNSUPPORTED, ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
+                          "stream %d is being captured, and aclsim cannot capture this task",
+                          stream->id);
 
     rt_task *spare = TAILQ_FIRST(&device->spare);
     for (int i = 0; i < count; i++, spare = TAILQ_NEXT(spare, link)) {
@@ -117,6 +121,7 @@ void rt_task_fail(rt_task *task, int code, const char *message)
     rt_stream *stream = task->stream;
     rt_context *context = stream->context;
     rt_device *device = stream->device;
+    device->last_failure = code;
     if (RESERVE(device->exceptions, device->exception_capacity, device->exception_count + 1))
         device->exceptions[device->exception_count++] =
             (rt_exception){(uint32_t)task->sequence, stream->id, task->thread_id, device->id, code};

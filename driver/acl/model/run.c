@@ -4,6 +4,7 @@
 
 #include "driver/acl/model/objects.h"
 #include "driver/acl/platform.h"
+#include "driver/runtime/capture.h"
 #include "driver/runtime/stream.h"
 
 static aclsim_status find_dataset(acl_call *call, const aclmdlDataset *handle, const char *side,
@@ -53,6 +54,8 @@ static aclsim_status find_work(acl_call *call, loaded_model *loaded, rt_stream *
 {
     int32_t first = -1;
     uint64_t bytes = program_work_bytes(loaded->program);
+    if (bytes && loaded->work.owned && rt_capture_query(stream, NULL) != RT_CAPTURE_OVER)
+        return rt_workspace(stream, bytes, address, &call->error); /* any stream may replay it */
     atomic_compare_exchange_strong(&loaded->work_stream, &first, stream->id);
     *address = loaded->work.address;
     if (!bytes || !loaded->work.owned || first == -1 || first == stream->id)

@@ -45,6 +45,8 @@ def _ranges(pairs: Any) -> tuple[Any, ...]:
 _init = bind("aclInit", TEXT)
 _recent_message = bind("aclGetRecentErrMsg", returns=TEXT)
 _app_log = bind("aclAppLog", INT, TEXT, TEXT, UINT, TEXT, TEXT, returns=None)
+_attribute_list = bind("aclGetCannAttributeList", Out(POINTER), Out(SIZE))
+_version_text = bind("aclsysGetVersionStr", TEXT, POINTER)
 _DIMS = counted(INT64)
 _RANGE_LENGTH = Param(lambda count: (ctypes.c_size_t(min(SIZE.check(count), 2)),))
 
@@ -64,9 +66,24 @@ def app_log(level: int, message: str) -> None:
     _app_log(level, code.co_name, code.co_filename, caller.f_lineno, "%s", message)
 
 
+def get_cann_attribute_list() -> tuple[list[int], int, int]:
+    """The attributes that `get_cann_attribute` knows, and how many they are."""
+    address, count, ret = _attribute_list()
+    return list((ctypes.c_int * count).from_address(address)), count, ret
+
+
+def sys_get_version_str(package: str) -> tuple[str, int]:
+    text = ctypes.create_string_buffer(128)
+    ret = _version_text(package, ctypes.addressof(text))
+    return text.value.decode(), ret
+
+
 finalize = bind("aclFinalize")
 finalize_reference = bind("aclFinalizeReference", Out(UINT64))
 get_version = bind("aclrtGetVersion", Out(INT), Out(INT), Out(INT))
+sys_get_version_num = bind("aclsysGetVersionNum", TEXT, Out(INT))
+get_cann_attribute = bind("aclGetCannAttribute", INT, Out(INT))
+get_device_capability = bind("aclGetDeviceCapability", UINT, INT, Out(INT64))
 get_soc_name = bind("aclrtGetSocName", returns=TEXT)
 data_type_size = bind("aclDataTypeSize", INT, returns=SIZE)
 float16_to_float = bind("aclFloat16ToFloat", UINT16, returns=FLOAT)

@@ -47,6 +47,13 @@ class Out:
         self.read: Callable[[Any], Any] = list if count else operator.itemgetter(0)
 
 
+def dict_out(structure: Any) -> Out:
+    """A pointer to a structure, which its `as_dict` turns into the result."""
+    out = Out(Value(structure, structure))
+    out.read = lambda values: values[0].as_dict()
+    return out
+
+
 def _integer(ctype: Any) -> Value:
     def check(value: Any) -> int:
         number = operator.index(value)

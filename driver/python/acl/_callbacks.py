@@ -7,18 +7,19 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
-from ._binding import INT, POINTER, bind
+from ._binding import INT, POINTER, Out, bind
 
 Callback = Callable[[Any], object]
 
 _C_CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_size_t)
 _tickets = itertools.count(1)
 _queued: dict[int, tuple[Callback, Any]] = {}
+_captured: set[int] = set()  # tickets that are never dropped: a replay may bring one at any time
 _exception_handlers: list[Any] = []  # never dropped: another thread may be inside an old one
 
 
 def _run_ticket(ticket: int) -> None:
-    function, argument = _queued.pop(ticket)
+    function, argument = _queued[ticket] if ticket in _captured else _queued.pop(ticket)
     function(argument)
 
 
@@ -49,6 +50,7 @@ def _queue(function: Callback, argument: Any, launch: Callable[[int], int]) -> i
 
 _launch_callback = bind("aclrtLaunchCallback", POINTER, POINTER, INT, POINTER)
 _launch_host_func = bind("aclrtLaunchHostFunc", POINTER, POINTER, POINTER)
+capture_info = bind("aclmdlRICaptureGetInfo", POINTER, Out(INT), Out(POINTER))
 _set_exception_callback = bind("aclrtSetExceptionInfoCallback", POINTER)
 
 
@@ -63,9 +65,13 @@ def launch_callback(function: Callback, arguments: Any, block_type: int, stream:
 
 def launch_host_func(stream: int, function: Callback, arguments: Any) -> int:
     """Has a thread of the runtime call `function(arguments)`, while the stream waits."""
-    return _queue(
-        function, arguments, lambda ticket: _launch_host_func(stream, _address(_run), ticket)
-    )
+
+    def launch(ticket: int) -> int:
+        if capture_info(stream)[0]:
+            _captured.add(ticket)
+        return int(_launch_host_func(stream, _address(_run), ticket))
+
+    return _queue(function, arguments, launch)
 
 
 def set_exception_info_callback(function: Callback | None) -> int:

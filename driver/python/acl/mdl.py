@@ -5,7 +5,21 @@ from __future__ import annotations
 import ctypes
 from typing import Any
 
-from ._binding import INT64, POINTER, SIZE, TEXT, UINT, UINT64, Out, Param, Value, array, bind
+from . import _callbacks
+from ._binding import (
+    INT,
+    INT64,
+    POINTER,
+    SIZE,
+    TEXT,
+    UINT,
+    UINT64,
+    Out,
+    Param,
+    array,
+    bind,
+    dict_out,
+)
 
 _CAPACITY = 128
 
@@ -36,12 +50,6 @@ class _ImageSizes(ctypes.Structure):
         return {"hwCount": self.count, "hw": [list(pair) for pair in self.sizes[: self.count]]}
 
 
-def _dict_out(structure: Any) -> Out:
-    out = Out(Value(structure, structure))
-    out.read = lambda values: values[0].as_dict()
-    return out
-
-
 def _dims_in(given: Any) -> tuple[Any, ...]:
     if not isinstance(given, dict) or "dims" not in given:
         raise TypeError("expected a dict with the key 'dims'")
@@ -51,7 +59,7 @@ def _dims_in(given: Any) -> tuple[Any, ...]:
     return (ctypes.pointer(_Dims(b"", len(dims), array(INT64, dims, _CAPACITY))),)
 
 
-_DIMS = _dict_out(_Dims)
+_DIMS = dict_out(_Dims)
 _ANY_INDEX = Param(lambda index: (ctypes.c_size_t(index),))  # programs pass -1
 _MEMORY = (POINTER, SIZE, POINTER, SIZE)
 _GEAR_INPUT = (UINT, POINTER, SIZE)
@@ -92,8 +100,8 @@ get_dataset_num_buffers = bind("aclmdlGetDatasetNumBuffers", POINTER, returns=SI
 get_dataset_buffer = bind("aclmdlGetDatasetBuffer", POINTER, SIZE, returns=POINTER)
 get_dataset_tensor_desc = bind("aclmdlGetDatasetTensorDesc", POINTER, SIZE, returns=POINTER)
 
-get_dynamic_batch = bind("aclmdlGetDynamicBatch", POINTER, _dict_out(_Batches))
-get_dynamic_hw = bind("aclmdlGetDynamicHW", POINTER, _ANY_INDEX, _dict_out(_ImageSizes))
+get_dynamic_batch = bind("aclmdlGetDynamicBatch", POINTER, dict_out(_Batches))
+get_dynamic_hw = bind("aclmdlGetDynamicHW", POINTER, _ANY_INDEX, dict_out(_ImageSizes))
 get_input_dynamic_gear_count = bind(
     "aclmdlGetInputDynamicGearCount", POINTER, _ANY_INDEX, Out(SIZE)
 )
@@ -125,3 +133,20 @@ def get_input_dynamic_dims(desc: int, index: int, count: int) -> tuple[list[dict
     gears = (_Dims * min(SIZE.check(count), _CAPACITY))()
     ret = _list_dims(desc, index, ctypes.addressof(gears), len(gears))
     return [gear.as_dict() for gear in gears if gear.count], ret
+
+
+ri_capture_begin = bind("aclmdlRICaptureBegin", POINTER, INT)
+ri_capture_end = bind("aclmdlRICaptureEnd", POINTER, Out(POINTER))
+ri_capture_get_info = _callbacks.capture_info
+ri_execute = bind("aclmdlRIExecute", POINTER, INT)
+ri_execute_async = bind("aclmdlRIExecuteAsync", POINTER, POINTER)
+ri_destroy = bind("aclmdlRIDestroy", POINTER)
+ri_debug_json_print = bind("aclmdlRIDebugJsonPrint", POINTER, TEXT, UINT)
+_exchange_mode = bind("aclmdlRICaptureThreadExchangeMode", POINTER)
+
+
+def ri_capture_thread_exchange_mode(mode: int) -> tuple[int, int]:
+    """Sets the thread's capture mode, and gives the one that it had."""
+    value = ctypes.c_int(INT.check(mode))
+    ret = _exchange_mode(ctypes.addressof(value))
+    return value.value, ret

@@ -7,7 +7,20 @@ import os
 from typing import Any
 
 from . import _callbacks, _pinned
-from ._binding import FLOAT, INT, INT64, POINTER, SIZE, TEXT, UINT, UINT64, Out, Param, bind
+from ._binding import (
+    FLOAT,
+    INT,
+    INT64,
+    POINTER,
+    SIZE,
+    TEXT,
+    UINT,
+    UINT64,
+    Out,
+    Param,
+    bind,
+    dict_out,
+)
 
 
 class _PhysicalMemProp(ctypes.Structure):
@@ -19,6 +32,32 @@ class _PhysicalMemProp(ctypes.Structure):
         ("locationType", ctypes.c_int),
         ("reserve", ctypes.c_uint64),
     )
+
+
+class _PtrAttributes(ctypes.Structure):
+    _fields_ = (
+        ("id", ctypes.c_uint32),
+        ("type", ctypes.c_int),
+        ("pageSize", ctypes.c_uint32),
+        ("reserved", ctypes.c_uint32 * 4),
+    )
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"location": {"id": self.id, "type": self.type}, "pageSize": self.pageSize}
+
+
+class _ErrorInfo(ctypes.Structure):
+    _fields_ = (
+        ("tryRepair", ctypes.c_uint8),
+        ("hasDetail", ctypes.c_uint8),
+        ("errorType", ctypes.c_int),
+        ("aicoreErrType", ctypes.c_int),
+        ("rest_of_detail", ctypes.c_size_t * (20 * 16)),
+    )
+
+    def as_dict(self) -> dict[str, Any]:
+        fields = {name: getattr(self, name) for name in ("tryRepair", "hasDetail", "errorType")}
+        return fields | {"detail": {"aicoreErrType": self.aicoreErrType} if self.hasDetail else {}}
 
 
 def _mem_prop(prop: Any) -> tuple[Any, ...]:
@@ -41,6 +80,8 @@ get_device = bind("aclrtGetDevice", Out(INT))
 get_device_count = bind("aclrtGetDeviceCount", Out(UINT))
 get_run_mode = bind("aclrtGetRunMode", Out(INT))
 get_device_info = bind("aclrtGetDeviceInfo", UINT, INT, Out(INT64))
+get_device_capability = bind("aclrtGetDeviceCapability", INT, INT, Out(INT))
+check_arch_compatibility = bind("aclrtCheckArchCompatibility", TEXT, Out(INT))
 synchronize_device = bind("aclrtSynchronizeDevice")
 synchronize_device_with_timeout = bind("aclrtSynchronizeDeviceWithTimeout", INT)
 device_can_access_peer = bind("aclrtDeviceCanAccessPeer", Out(INT), INT, INT)
@@ -83,6 +124,7 @@ free = bind("aclrtFree", POINTER)
 malloc_host = _pinned.malloc_host
 free_host = _pinned.free_host
 get_mem_info = bind("aclrtGetMemInfo", INT, Out(SIZE), Out(SIZE))
+pointer_get_attributes = bind("aclrtPointerGetAttributes", POINTER, dict_out(_PtrAttributes))
 memcpy = bind("aclrtMemcpy", *_COPY)
 memcpy_async = bind("aclrtMemcpyAsync", *_COPY, POINTER)
 memcpy2d = memcpy_2d = bind("aclrtMemcpy2d", *_COPY_2D)
@@ -112,6 +154,7 @@ get_device_id_from_exception_info = bind("aclrtGetDeviceIdFromExceptionInfo", PO
 get_error_code_from_exception_info = bind(
     "aclrtGetErrorCodeFromExceptionInfo", POINTER, returns=UINT
 )
+get_error_verbose = bind("aclrtGetErrorVerbose", INT, dict_out(_ErrorInfo))
 get_last_error = bind("aclrtGetLastError", INT)
 peek_at_last_error = bind("aclrtPeekAtLastError", INT)
 set_op_wait_timeout = bind("aclrtSetOpWaitTimeout", UINT)
