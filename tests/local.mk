@@ -26,6 +26,7 @@ include tests/driver/kernels/llm/local.mk
 include tests/driver/graph/local.mk
 include tests/driver/onnx/local.mk
 include tests/driver/op/local.mk
+include tests/driver/aclnn/local.mk
 include tests/driver/predict/local.mk
 include tests/driver/hccl/local.mk
 include tests/driver/python/local.mk

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "driver/acl/op/objects.h"
+#include "driver/dump/dump.h"
 #include "driver/kernels/adapt.h"
 #include "isa/base/dtype.h"
 
@@ -221,7 +222,7 @@ static aclsim_status execute(acl_call *call, void *workspace, uint64_t workspace
     if (!e->repeatable && !handle_close(&executor_kind, handle))
         return set_error(&call->error, ACLSIM_INVALID, "another thread used the executor");
     op_buffers buffers = {addresses, addresses + e->input_count, (uintptr_t)workspace, NULL};
-    return e->plan ? nn_runtime(call, op_launch(stream, e->plan, &buffers, &call->error))
+    return e->plan ? nn_runtime(call, dump_launch_operator(stream, e->plan, &buffers, &call->error))
                    : ACLSIM_OK;
 }
 

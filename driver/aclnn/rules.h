@@ -38,6 +38,7 @@ aclsim_status nn_column(nn_request *r, nn_arg vector);
 aclsim_status nn_lift(nn_request *r, nn_arg array);   /* input 0 to a dimension for each item */
 aclsim_status nn_image(nn_request *r, nn_arg tensor); /* [C, H, W] is a batch of one */
 aclsim_status nn_copy(nn_request *r, nn_arg source);
+aclsim_status nn_flat(nn_request *r); /* the output, as one dimension */
 aclsim_status nn_fill(nn_request *r);
 aclsim_status nn_skip_empty(nn_request *r); /* inputs of shape [0] */
 aclsim_status nn_normalized(nn_request *r, nn_arg tensor, nn_arg shape);

@@ -142,6 +142,14 @@ aclsim_status nn_copy(nn_request *r, nn_arg source)
     return ACLSIM_OK;
 }
 
+aclsim_status nn_flat(nn_request *r)
+{
+    op_tensor *view = &r->outputs[0].view;
+    if (view_reshape(view, &(tensor_shape){1, {shape_elements(&view->shape)}}))
+        return ACLSIM_OK;
+    return nn_refuse(r, "%s cannot be seen as one dimension", nn_name(r->outputs[0].argument));
+}
+
 static void set_constant(nn_operand *input, const int64_t *values, int64_t count)
 {
     input->view = op_packed(ACLSIM_I64, &(tensor_shape){1, {count}});

@@ -19,24 +19,21 @@ typedef struct description {
     void *data;
 } description;
 
-static aclsim_status read_shape(acl_call *call, const char *name, const int64_t *dims,
-                                uint64_t rank, tensor_shape *shape)
-{
-    if (rank && !dims)
-        return nn_null(call, name);
-    aclsim_status status = shape_make(shape, (int64_t)rank, dims, &call->error);
-    if (status != ACLSIM_OK)
-        error_prefix(&call->error, "%s", name);
-    return status;
-}
-
-/* Its type, strides and offset are checked by the operator that takes it, which can name it. */
+/*
+ * Its type, strides and offset are checked by the operator that takes it, which can name it. Its
+ * storage shape is only kept: programs give loose ones, even negative, and the allocation decides.
+ */
 static aclsim_status describe(acl_call *call, const description *given, nn_tensor *tensor)
 {
-    tensor_shape shape, storage;
-    TRY(read_shape(call, "viewDims", given->dims, given->rank, &shape));
-    TRY(read_shape(call, "storageDims", given->storage_dims,
-                   given->storage_dims ? given->storage_rank : 0, &storage));
+    if (given->rank && !given->dims)
+        return nn_null(call, "viewDims");
+    tensor_shape shape, storage = {0};
+    TRY(shape_make(&shape, (int64_t)given->rank, given->dims, &call->error));
+    if (given->storage_dims && given->storage_rank > SHAPE_MAX_RANK)
+        return set_error(&call->error, ACLSIM_INVALID, "storageDimsNum is above %d",
+                         SHAPE_MAX_RANK);
+    for (; given->storage_dims && (uint64_t)storage.rank < given->storage_rank; storage.rank++)
+        storage.dims[storage.rank] = given->storage_dims[storage.rank];
     *tensor = (nn_tensor){op_packed((aclsim_dtype)given->type, &shape), given->offset,
                           given->format, storage, given->data};
     if (given->strides)
