@@ -50,6 +50,11 @@ uninstall-local:
 	    include/hccl python opp runtime acllib compiler atc
 	rm -f $(driver_public_headers:driver/%="$(toolkit_root)/%")
 
+EXTRA_DIST += driver/toolkit/compatibility.py driver/toolkit/differences.txt
+.PHONY: compatibility
+compatibility:
+	$(PYTHON) $(srcdir)/driver/toolkit/compatibility.py
+
 # A private installation in the build folder, for the tests and the demo.
 stagedir = $(abs_builddir)/stage
 .PHONY: stage
