@@ -34,7 +34,9 @@ def test_the_library_exports_only_its_api():
     lines = run("nm", "-D", "--defined-only", ROOT / "lib64/libaclsim.so").stdout.splitlines()
     names = {line.split()[-1] for line in lines}
     assert {"aclInit", "aclrtMalloc", "aclsim_emit"} <= names
-    assert {n for n in names if not n.startswith("acl") or n.startswith("acl_")} <= {"sc_main"}
+    assert {n for n in names if not n.startswith(("acl", "Hccl")) or n.startswith("acl_")} <= {
+        "sc_main"
+    }
 
 
 def test_npu_smi_names_the_chip_where_build_scripts_look():
