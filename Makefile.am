@@ -38,7 +38,11 @@ include driver/local.mk
 include examples/local.mk
 include tests/local.mk
 
+# For building a single program, which make would not make wait for them.
+.PHONY: built-sources
+built-sources: $(BUILT_SOURCES)
+
 # For the linters.
 .PHONY: print-cppflags
 print-cppflags:
-	@echo $(DEFS) -I. $(AM_CPPFLAGS) $(OPENBLAS_CFLAGS) $(rtl_cppflags)
+	@echo $(DEFS) -I. -Idriver/include $(AM_CPPFLAGS) $(OPENBLAS_CFLAGS) $(rtl_cppflags)

@@ -35,3 +35,4 @@ include tests/system/local.mk
 include tests/clients/local.mk
 include tests/bench/local.mk
 include tests/driver/dump/local.mk
+include tests/driver/faults/local.mk

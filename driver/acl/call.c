@@ -25,7 +25,7 @@ void acl_enter(acl_call *call, const char *name)
     const dev_chip *chip = platform_chip();
     call->name = name;
     call->outer_site = check_on ? check_call_enter(name) : NULL;
-    call->code = ACL_SUCCESS;
+    call->code = call->injected = ACL_SUCCESS;
     call->outer_id = self->call_id; /* a callback runs inside another call */
     call->id = self->call_id = trace_next_call_id(rt_trace());
     call->start_ns = self->now_ns;
@@ -40,6 +40,9 @@ aclError acl_leave(acl_call *call, aclsim_status status)
 {
     rt_thread *self = rt_self();
     aclError code = ACL_SUCCESS;
+    bool has_failed = status != ACLSIM_OK; /* an injected failure is not the program's mistake */
+    if (call->injected && !has_failed)
+        status = acl_fail(call, call->injected, "the failure was injected");
     if (status != ACLSIM_OK) {
         code = self->cause && self->cause_status == status ? self->cause : status_codes[status];
         code = call->code ? call->code : code;
@@ -52,7 +55,7 @@ aclError acl_leave(acl_call *call, aclsim_status status)
     if (call->more_pins)
         free((void *)call->more_pins);
     if (check_on)
-        check_call_leave(call->outer_site, code ? call->error.message : NULL, call->id);
+        check_call_leave(call->outer_site, has_failed ? call->error.message : NULL, call->id);
     self->call_id = call->outer_id;
     if (call->id)
         trace_add_call(rt_trace(), &(trace_call){call->id, call->name, call->start_ns, self->now_ns,

@@ -22,7 +22,8 @@
 
 typedef struct acl_call {
     const char *name;
-    aclError code; /* if a failure leaves it 0, the status chooses it */
+    aclError code;     /* if a failure leaves it 0, the status chooses it */
+    aclError injected; /* what it is to fail with, or 0 */
     int64_t id, outer_id, start_ns;
     const check_site *outer_site;
     size_t pin_count, more_capacity;
@@ -30,9 +31,16 @@ typedef struct acl_call {
     aclsim_error error;
 } acl_call;
 
-#define ACL_RUN(call, work) (acl_enter(call, __func__), acl_leave(call, work))
+#define ACL_RUN(call, work) (acl_enter(call, __func__), acl_leave(call, ACL_WORK(call, work)))
 void acl_enter(acl_call *call, const char *name);
 aclError acl_leave(acl_call *call, aclsim_status status);
+
+/*
+ * Lets `--inject` fail the call. acl_inject says whether its work is to be left undone, so set
+ * results to NULL first, and allocate nothing outside the work.
+ */
+#define ACL_WORK(call, work) (acl_inject(call) ? ACLSIM_OK : (work))
+bool acl_inject(acl_call *call);
 
 /* Fails with a chosen code: `return acl_fail(call, ACL_ERROR_OP_NOT_FOUND, "...")`. */
 #define acl_fail(call, acl_code, ...)                                                              \

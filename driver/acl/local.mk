@@ -21,3 +21,4 @@ driver_libdriver_a_SOURCES += driver/acl/profiler.c driver/acl/profiler.h driver
 driver_public_headers += driver/include/aclsim/program.h
 driver_libdriver_a_SOURCES += driver/acl/program.c
 driver_libdriver_a_SOURCES += driver/acl/dump.c driver/acl/dump.h
+driver_libdriver_a_SOURCES += driver/acl/inject.c

@@ -91,6 +91,11 @@ const dev_chip *platform_chip(void)
     return profile ? dev_profile_chip(profile) : NULL;
 }
 
+const run_options *platform_options(void)
+{
+    return profile ? &options : NULL;
+}
+
 int platform_device_count(void)
 {
     return device_count;

@@ -8,7 +8,8 @@
 /* Reads the environment and opens the trace, once. A failure waits for acl_platform. */
 void platform_start(void);
 aclsim_status platform_start_trace(const char *path, aclsim_error *error); /* if there is none */
-const dev_chip *platform_chip(void); /* NULL after a failure */
+const dev_chip *platform_chip(void);       /* NULL after a failure */
+const run_options *platform_options(void); /* likewise */
 int platform_device_count(void);
 
 aclsim_status platform_check_id(acl_call *call, int64_t id);

@@ -30,7 +30,7 @@ static void *create(const char *function, const handle_kind *kind)
     acl_call call;
     void *handle = NULL;
     acl_enter(&call, function);
-    acl_leave(&call, open_object(&call, kind, calloc(1, sizeof(range)), &handle));
+    acl_leave(&call, ACL_WORK(&call, open_object(&call, kind, calloc(1, sizeof(range)), &handle)));
     return handle;
 }
 

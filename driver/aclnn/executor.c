@@ -156,7 +156,7 @@ aclnnStatus nn_prepare(const char *function, const nn_operator *op, const nn_val
 {
     acl_call call;
     acl_enter(&call, function);
-    return nn_leave(&call, prepare(&call, op, values, workspaceSize, executor));
+    return nn_leave(&call, ACL_WORK(&call, prepare(&call, op, values, workspaceSize, executor)));
 }
 
 /* ---- Phase 2 ---- */
@@ -226,12 +226,23 @@ static aclsim_status execute(acl_call *call, void *workspace, uint64_t workspace
                    : ACLSIM_OK;
 }
 
+/* A launch that fails takes its executor with it, as one that succeeds does. */
+static aclsim_status use_up(acl_call *call, const aclOpExecutor *handle)
+{
+    const nn_executor *e = acl_object(call, &executor_kind, handle);
+    if (e && !e->repeatable)
+        handle_close(&executor_kind, handle);
+    return e ? ACLSIM_OK : ACLSIM_INVALID;
+}
+
 aclnnStatus nn_execute(const char *function, void *workspace, uint64_t workspaceSize,
                        aclOpExecutor *executor, aclrtStream stream)
 {
     acl_call call;
     acl_enter(&call, function);
-    return nn_leave(&call, execute(&call, workspace, workspaceSize, executor, stream));
+    return nn_leave(&call, acl_inject(&call)
+                               ? use_up(&call, executor)
+                               : execute(&call, workspace, workspaceSize, executor, stream));
 }
 
 /* ---- Repeatable executors ---- */

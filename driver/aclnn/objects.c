@@ -105,7 +105,7 @@ static void *create(const char *function, const handle_kind *kind, const void *v
     acl_call call;
     void *handle = NULL;
     acl_enter(&call, function);
-    nn_leave(&call, new_array(&call, kind, value, size, item_bytes, &handle));
+    nn_leave(&call, ACL_WORK(&call, new_array(&call, kind, value, size, item_bytes, &handle)));
     return handle;
 }
 
@@ -151,7 +151,7 @@ static aclnnStatus destroy(const char *function, const handle_kind *kind, const 
 {
     acl_call call;
     acl_enter(&call, function);
-    return nn_leave(&call, handle ? close_object(&call, kind, handle) : ACLSIM_OK);
+    return nn_leave(&call, ACL_WORK(&call, handle ? close_object(&call, kind, handle) : ACLSIM_OK));
 }
 
 aclnnStatus aclDestroyTensor(const aclTensor *tensor)

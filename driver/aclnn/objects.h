@@ -34,7 +34,7 @@ static inline const void *nn_member(const nn_array *list, size_t index)
 }
 
 /* As ACL_RUN, with an aclnnStatus. */
-#define NN_RUN(call, work) (acl_enter(call, __func__), nn_leave(call, work))
+#define NN_RUN(call, work) (acl_enter(call, __func__), nn_leave(call, ACL_WORK(call, work)))
 aclnnStatus nn_leave(acl_call *call, aclsim_status status);
 
 #define nn_null(call, name) acl_fail(call, ACLNN_ERR_PARAM_NULLPTR, "%s is NULL", name)

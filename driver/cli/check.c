@@ -1,5 +1,4 @@
 /* `aclsim check`. The program's processes print their findings, and leave them for us in a log. */
-#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,12 +8,12 @@
 #include "driver/check/finding.h"
 #include "driver/check/preload.h"
 #include "driver/check/suppress.h"
+#include "driver/cli/check_log.h"
 #include "driver/cli/cli.h"
 #include "driver/cli/junit.h"
 #include "driver/cli/recording.h"
+#include "driver/cli/sweep.h"
 #include "isa/base/file.h"
-
-#define MAX_LOG_BYTES ((size_t)1 << 30)
 
 static const char *flag_or_variable(const char *flag, const char *variable)
 {
@@ -56,27 +55,12 @@ static aclsim_status export_checker(const char *suppressions, aclsim_error *erro
     return setenv(CHECK_VARIABLE, "1", 1) == 0 ? ACLSIM_OK : out_of_memory(error);
 }
 
-static aclsim_status make_log(char path[PATH_MAX], aclsim_error *error)
-{
-    const char *folder = getenv("TMPDIR");
-    snprintf(path, PATH_MAX, "%s/aclsim-check-XXXXXX", folder && *folder == '/' ? folder : "/tmp");
-    int file = mkstemp(path);
-    if (file < 0)
-        return set_error(error, ACLSIM_IO, "cannot make %.500s: %s", path, strerror(errno));
-    close(file);
-    return setenv(CHECK_LOG_VARIABLE, path, 1) == 0 ? ACLSIM_OK : out_of_memory(error);
-}
-
 /* The findings point into `log`. Gives how many are errors. */
 static size_t list_findings(const byte_buffer *log, bool fatal_warnings, junit_run *run)
 {
     size_t errors = 0;
-    for (size_t at = 0; at < log->size;) {
-        const char *fields[3];
-        for (size_t i = 0; i < COUNT_OF(fields); i++) {
-            fields[i] = at < log->size ? log->data + at : "";
-            at += strlen(fields[i]) + 1;
-        }
+    const char *fields[3];
+    for (size_t at = 0; check_log_next(log, &at, fields);) {
         bool is_error = strcmp(fields[1], "warning") != 0;
         if (!RESERVE(run->findings, run->capacity, run->count + 1))
             exit(cli_fail("out of memory"));
@@ -92,7 +76,7 @@ static bool conclude(const char *log_path, bool fatal_warnings, const char *juni
 {
     aclsim_error error;
     byte_buffer log = {0}, xml = {0};
-    bool passes = file_read(log_path, MAX_LOG_BYTES, &log, &error) == ACLSIM_OK;
+    bool passes = file_read(log_path, CHECK_LOG_LIMIT_BYTES, &log, &error) == ACLSIM_OK;
     if (passes) {
         size_t errors = list_findings(&log, fatal_warnings, run), warnings = run->count - errors;
         fprintf(stderr, "aclsim: found %zu error%s and %zu warning%s\n", errors,
@@ -111,14 +95,16 @@ static bool conclude(const char *log_path, bool fatal_warnings, const char *juni
 
 int cli_check(int argc, char **argv)
 {
-    const char *suppressions = NULL, *junit = NULL;
+    const char *suppressions = NULL, *junit = NULL, *timeout = NULL;
     const char *fatal = getenv("ACLSIM_FATAL_WARNINGS");
-    bool fatal_warnings = fatal && strcmp(fatal, "1") == 0;
+    bool fatal_warnings = fatal && strcmp(fatal, "1") == 0, sweeps = false;
     const cli_flag flags[] = {
         {"suppressions", 0, "FILE", "findings to ignore, one a line: KIND or KIND:PATTERN",
          .value = &suppressions},
         {"junit", 0, "FILE", "also write the findings as JUnit XML", .value = &junit},
         {"fatal-warnings", 0, NULL, "exit with 1 after a warning too", .on = &fatal_warnings},
+        {"sweep", 0, NULL, "run it again for each call site, with a fault there", .on = &sweeps},
+        {"sweep-timeout", 0, "SECONDS", "after which such a run counts as hung", .value = &timeout},
         {0},
     };
     int first = cli_parse(
@@ -137,13 +123,18 @@ int cli_check(int argc, char **argv)
     cli_recording recording;
     char log_path[PATH_MAX];
     if (cli_prepare_program(&error) ||
-        export_checker(flag_or_variable(suppressions, CHECK_SUPPRESSIONS_VARIABLE), &error) ||
-        cli_recording_start(&recording, argv[first], &error) || make_log(log_path, &error))
+        export_checker(flag_or_variable(suppressions, CHECK_SUPPRESSIONS_VARIABLE), &error))
+        return cli_fail("%s", error.message);
+    junit = flag_or_variable(junit, "ACLSIM_JUNIT");
+    if (sweeps)
+        return cli_sweep(&(sweep_request){argv + first, timeout, junit, fatal_warnings});
+    if (cli_recording_start(&recording, argv[first], &error) ||
+        check_log_make(CHECK_LOG_VARIABLE, log_path, &error))
         return cli_fail("%s", error.message);
     int status = cli_run_program(argv + first);
     cli_note_signal(argv[first], status);
     cli_recording_end(&recording, true, NULL);
-    bool passes = conclude(log_path, fatal_warnings, flag_or_variable(junit, "ACLSIM_JUNIT"),
+    bool passes = conclude(log_path, fatal_warnings, junit,
                            &(junit_run){.program = argv[first], .wait_status = status});
     unlink(log_path);
     return passes ? cli_pass_on(status) : CLI_FAILURE;

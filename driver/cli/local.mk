@@ -8,3 +8,4 @@ cli_sources += driver/cli/atc_gears.c driver/cli/atc_gears.h driver/cli/atc_json
 cli_sources += driver/cli/check.c driver/cli/junit.c driver/cli/junit.h
 cli_sources += driver/cli/launch.c
 cli_sources += driver/cli/compare.c driver/cli/dump_index.c driver/cli/dump_index.h
+cli_sources += driver/cli/check_log.c driver/cli/check_log.h driver/cli/sweep.c driver/cli/sweep.h

@@ -7,7 +7,7 @@
 #include "driver/acl/call.h"
 #include "driver/collectives/collectives.h"
 
-#define HCCL_RUN(call, work) (acl_enter(call, __func__), hccl_leave(call, work))
+#define HCCL_RUN(call, work) (acl_enter(call, __func__), hccl_leave(call, ACL_WORK(call, work)))
 HcclResult hccl_leave(acl_call *call, aclsim_status status);
 
 #define HCCL_REQUIRE(call, pointer)                                                                \

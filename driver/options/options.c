@@ -6,6 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "driver/options/faults.h"
+
 #define DEFAULT_SOC "Ascend910B2"
 #define AT(field) offsetof(run_options, field)
 
@@ -43,6 +45,9 @@ const option_def option_table[] = {
      "record only the kernels whose name or type matches", OPTION_LIST, AT(waveform_kernels), 0},
     {"dump", "ACLSIM_DUMP", "DIR|FILE.json",
      "dump every layer's outputs there, or as the file says", OPTION_TEXT, AT(dump), 0},
+    {"inject", "ACLSIM_INJECT", "FAULT",
+     "fail on purpose, as in aclrtMalloc:3=207001 or kernel-fault:2; repeatable", OPTION_LIST,
+     AT(inject), 0},
     {0},
 };
 
@@ -94,12 +99,25 @@ static aclsim_status store_text(char *field, bool append, const char *value, acl
     return ACLSIM_OK;
 }
 
+static aclsim_status add_faults(char *field, const char *value, aclsim_error *error)
+{
+    char joined[OPTIONS_MAX_TEXT];
+    fault_rules rules;
+    memcpy(joined, field, sizeof joined);
+    TRY(store_text(joined, true, value, error));
+    TRY(fault_rules_parse(joined, &rules, error));
+    memcpy(field, joined, sizeof joined);
+    return ACLSIM_OK;
+}
+
 aclsim_status option_set(run_options *options, const option_def *option, const char *value,
                          aclsim_error *error)
 {
     char *field = (char *)options + option->offset;
     if (option->kind == OPTION_LIST && strchr(option->values, '=') && !strchr(value, '='))
         return set_error(error, ACLSIM_INVALID, "'%.100s' is not %s", value, option->values);
+    if (option->offset == AT(inject))
+        return add_faults(field, value, error);
     if (option->kind == OPTION_TEXT || option->kind == OPTION_LIST)
         return store_text(field, option->kind == OPTION_LIST, value, error);
     int number = 0;

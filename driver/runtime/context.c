@@ -5,6 +5,7 @@
 #include "driver/runtime/capture.h"
 #include "driver/runtime/device.h"
 #include "driver/runtime/event.h"
+#include "driver/runtime/faults.h"
 #include "driver/runtime/memory.h"
 #include "driver/runtime/stream.h"
 
@@ -20,6 +21,7 @@ const handle_kind rt_context_kind = {"context", free_context};
 static aclsim_status open_context(rt_device *device, bool is_default, rt_context **result,
                                   aclsim_error *error)
 {
+    TRY(rt_check_not_lost(device, error));
     rt_context *context = malloc(sizeof *context);
     if (!context)
         return out_of_memory(error);
@@ -59,6 +61,7 @@ static void close_context(rt_context *context)
         rt_heap_free_programs_blocks(device);
         device->overflowed = false;
         device->last_failure = 0;
+        device->lost = false;
         device->peers = 0;
     }
 }

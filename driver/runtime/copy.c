@@ -8,6 +8,7 @@
 #include "driver/check/memory.h"
 #include "driver/runtime/capture.h"
 #include "driver/runtime/device.h"
+#include "driver/runtime/faults.h"
 #include "driver/runtime/memory.h"
 #include "driver/runtime/pinned.h"
 #include "driver/runtime/stream.h"
@@ -91,6 +92,8 @@ static aclsim_status move_now(rt_device *device, const dev_copy *copy, int64_t *
     rt_lock(device);
     aclsim_status status = check_device_ends(device, copy, error);
     dev_copy moved = *copy;
+    if (status == ACLSIM_OK)
+        status = rt_fault_inject_now(device, error);
     if (status == ACLSIM_OK && check_on)
         check_host_copies(&moved);
     if (status == ACLSIM_OK && !dev_copy_now(device->hardware, &moved, duration_ns))

@@ -21,3 +21,5 @@ driver_libdriver_a_SOURCES += \
 	driver/runtime/virtual.c driver/runtime/virtual.h \
 	driver/runtime/wait.c driver/runtime/wait.h
 driver_libdriver_a_SOURCES += driver/runtime/tap.c driver/runtime/tap.h
+driver_libdriver_a_SOURCES += driver/runtime/faults.c driver/runtime/faults.h \
+	driver/runtime/inject.c driver/runtime/inject.h

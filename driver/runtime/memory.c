@@ -8,6 +8,7 @@
 #include "driver/check/memory.h"
 #include "driver/runtime/capture.h"
 #include "driver/runtime/device.h"
+#include "driver/runtime/faults.h"
 #include "driver/runtime/pinned.h"
 #include "driver/runtime/virtual.h"
 #include "driver/runtime/wait.h"
@@ -171,6 +172,7 @@ static void trace_block(const rt_device *device, const rt_block *block, int64_t 
 aclsim_status rt_heap_alloc(rt_device *device, rt_block_kind kind, uint64_t bytes, uint64_t padding,
                             uint64_t *address, aclsim_error *error)
 {
+    TRY(rt_check_not_lost(device, error));
     if (bytes > device->address_bytes)
         return device_full(device, bytes, error);
     rt_block block = {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "driver/runtime/faults.h"
 #include "driver/runtime/memory.h"
 #include "driver/runtime/stream.h"
 #include "driver/runtime/wait.h"
@@ -91,6 +92,7 @@ void rt_task_submit(rt_task *task)
     device->several_submitters |=
         device->last_submitter && device->last_submitter != task->thread_id;
     device->last_submitter = task->thread_id;
+    rt_fault_inject(task);
     dev_submit(stream->queue, &task->work);
     if (device->options.schedule == SCHEDULE_EAGER)
         rt_run_all(device);
@@ -148,11 +150,18 @@ void rt_task_finished(void *context, dev_task *work, const dev_result *result)
     rt_task *task = (rt_task *)work;
     rt_stream *stream = task->stream;
     int code = outcome_codes[result->outcome];
+    /* The checker takes an injected fault for work that never ran: it is no mistake to report. */
+    const dev_result *judged = task->injected ? &(dev_result){.outcome = DEV_CANCELLED} : result;
+    dev_result struck;
+    if (task->injected) {
+        code = rt_fault_strike(task, result, &struck);
+        result = &struck;
+    }
     char *in_layer = code ? name_layer(task, result->message) : NULL;
     if (task->check) {
         const rt_label_text *label =
             task->label ? rt_label_fields(task->label) : &(rt_label_text){0};
-        check_task_finished(task->check, device->hardware, result, label->name, label->layer);
+        check_task_finished(task->check, device->hardware, judged, label->name, label->layer);
     }
     task->finish(task, result);
     if (code)

@@ -18,7 +18,7 @@ const handle_kind dataset_kind = {"dataset", destroy};
 aclmdlDataset *aclmdlCreateDataset(void)
 {
     acl_call call;
-    void *handle;
+    void *handle = NULL;
     ACL_RUN(&call, open_object(&call, &dataset_kind, calloc(1, sizeof(model_dataset)), &handle));
     return handle;
 }

@@ -17,7 +17,7 @@ static const handle_kind desc_kind = {"model description", destroy};
 aclmdlDesc *aclmdlCreateDesc(void)
 {
     acl_call call;
-    void *handle;
+    void *handle = NULL;
     ACL_RUN(&call, open_object(&call, &desc_kind, calloc(1, sizeof(model_desc)), &handle));
     return handle;
 }

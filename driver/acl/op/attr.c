@@ -16,7 +16,7 @@ const handle_kind attrs_kind = {"attribute set", destroy};
 aclopAttr *aclopCreateAttr(void)
 {
     acl_call call;
-    void *handle;
+    void *handle = NULL;
     ACL_RUN(&call, open_object(&call, &attrs_kind, calloc(1, sizeof(om_attrs)), &handle));
     return handle;
 }
@@ -83,8 +83,9 @@ static aclError set(const char *function, aclopAttr *attr, const char *name, ite
                     int count, const void *values)
 {
     acl_call call;
+    item_list items = {type, count, values, NULL};
     acl_enter(&call, function);
-    return acl_leave(&call, store(&call, attr, name, (item_list){type, count, values, NULL}));
+    return acl_leave(&call, ACL_WORK(&call, store(&call, attr, name, items)));
 }
 
 aclError aclopSetAttrBool(aclopAttr *attr, const char *attrName, uint8_t attrValue)

@@ -5,14 +5,19 @@
 
 const handle_kind data_buffer_kind = {"data buffer", free};
 
-aclDataBuffer *aclCreateDataBuffer(void *data, size_t size)
+static data_buffer *new_buffer(void *data, size_t size)
 {
-    acl_call call;
-    void *handle;
     data_buffer *buffer = malloc(sizeof *buffer);
     if (buffer)
         *buffer = (data_buffer){data, size};
-    ACL_RUN(&call, open_object(&call, &data_buffer_kind, buffer, &handle));
+    return buffer;
+}
+
+aclDataBuffer *aclCreateDataBuffer(void *data, size_t size)
+{
+    acl_call call;
+    void *handle = NULL;
+    ACL_RUN(&call, open_object(&call, &data_buffer_kind, new_buffer(data, size), &handle));
     return handle;
 }
 

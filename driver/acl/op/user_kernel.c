@@ -302,6 +302,8 @@ aclError aclrtLaunchKernelWithConfig(aclrtFuncHandle funcHandle, uint32_t blockD
     (void)reserve;
     acl_call call;
     acl_enter(&call, __func__);
+    if (acl_inject(&call))
+        return acl_leave(&call, ACLSIM_OK);
     const byte_buffer *args = acl_object(&call, &args_kind, argsHandle);
     return acl_leave(&call,
                      args ? launch(&call, funcHandle, blockDim, args->data, args->size, cfg, stream)
