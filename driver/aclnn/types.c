@@ -60,6 +60,8 @@ static void convert_inputs(nn_request *r, aclsim_dtype type, aclsim_dtype scalar
 static aclsim_status promote(nn_request *r, category least)
 {
     aclsim_dtype type = promoted_type(r, least), output = r->outputs[0].view.type;
+    if (!dtype_is_valid(output))
+        return nn_refuse(r, "%s cannot be int4", nn_name(r->outputs[0].argument));
     if (category_of(output) < category_of(type))
         return nn_refuse(r, "%s is %s, which cannot hold a result of %s",
                          nn_name(r->outputs[0].argument), dtype_name(output), dtype_name(type));

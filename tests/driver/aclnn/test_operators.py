@@ -45,10 +45,11 @@ def assert_close(actual, expected):
 
 @pytest.mark.parametrize("lay_out", [Tensor.packed, Tensor.scattered], ids=["packed", "strided"])
 @pytest.mark.parametrize(("name", "values"), CASES, ids=[name for name, _ in CASES])
-def test_agrees_with_numpy_and_writes_nothing_else(name, values, lay_out):
+def test_agrees_with_numpy_and_writes_nothing_else(name, values, lay_out, capfd):
     arguments = [placed(value, lay_out) for value in values]
     tensors = [(v, t, t.base.copy()) for v, t in zip(values, arguments) if isinstance(t, Tensor)]
     run(name, *arguments)
+    assert "aclsim:" not in capfd.readouterr().err
     for value, tensor, before in tensors:
         if isinstance(value, Out):
             assert_close(tensor.view, value.expected)
@@ -155,6 +156,7 @@ MISTAKES = [
     (NULLPTR, "the data of self is NULL", "Abs", Tensor.packed(x, data=None), x),
     (INVALID, "other is float32 [19]", "Mul", x, row[1:], x),
     (INVALID, "out is int32, which cannot hold", "Mul", whole, x, whole),
+    (INVALID, "out cannot be int4", "Mul", x, y, Tensor.packed(x, dtype=INT4)),
     (INVALID, "out must be float32", "Abs", x, half),
     (INVALID, "out must be float16", "Cast", x, 1, x),
     (INVALID, "self cannot be int32", "Gelu", whole, whole),

@@ -12,6 +12,7 @@ import numpy as np
 
 from npu import Refused, type_id
 
+os.environ["ACLSIM_CHECK"] = "1"
 LIBRARY = os.path.join(os.environ["ASCEND_HOME_PATH"], "lib64", "libopapi.so")
 lib = ctypes.CDLL(LIBRARY)
 for maker in ("Tensor", "Scalar", "IntArray", "TensorList"):
