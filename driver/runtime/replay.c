@@ -18,7 +18,7 @@ static aclsim_status check_ready(const rt_capture *capture, aclsim_error *error)
 
 static aclsim_status queue_steps(const rt_capture *capture, rt_stream *stream, aclsim_error *error)
 {
-    rt_record **records = (rt_record **)calloc(capture->step_count + 1, sizeof *records);
+    rt_record **records = (rt_record **)calloc(capture->step_count + 1, sizeof(void *));
     if (!records)
         return out_of_memory(error);
     aclsim_status status = ACLSIM_OK;

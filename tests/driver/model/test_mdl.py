@@ -365,3 +365,18 @@ def test_media_calls_say_that_they_are_not_supported():
     assert library.acldvppCreatePicDesc() is None
     assert "not supported" in acl.get_recent_err_msg()
     fails(library.aclmdlDestroyAIPP(None), 200001, "not supported")
+
+
+def test_a_captured_run_replays_on_any_stream(om):
+    session = load(om(FIXED, EXACT))
+    first, second = ok(acl.rt.create_stream()), ok(acl.rt.create_stream())
+    ok(mdl.ri_capture_begin(first, 0))
+    ok(mdl.execute_async(*session.call, first))
+    captured = ok(mdl.ri_capture_end(first))
+    ok(acl.rt.destroy_stream(first))
+    for stream in (second, 0):
+        arrays, expected = dense_case(2)
+        session.write(arrays)
+        ok(mdl.ri_execute_async(captured, stream))
+        ok(acl.rt.synchronize_stream(stream))
+        np.testing.assert_allclose(session.read(), expected, rtol=1e-4)
