@@ -208,6 +208,24 @@ static void the_members_of_a_list_take_new_addresses(void **state)
     OK(aclDestroyAclOpExecutor(executor) || aclDestroyTensorList(list) || aclDestroyTensor(out));
 }
 
+static void a_capture_outlives_the_executor_and_its_tensors(void **state)
+{
+    (void)state;
+    aclrtStream stream;
+    aclmdlRI model;
+    aclTensor *x = vector(8, ACL_FLOAT, memory);
+    void *workspace = memory + 128;
+    OK(aclrtCreateStream(&stream));
+    OK(aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL));
+    OK(aclnnInplaceMulGetWorkspaceSize(x, x, &size, &executor));
+    OK(aclnnInplaceMul(workspace, size, executor, stream) || aclDestroyTensor(x));
+    OK(aclmdlRICaptureEnd(stream, &model));
+    assert_int_equal(at(3), 3);
+    OK(aclmdlRIExecuteAsync(model, NULL));
+    OK(aclmdlRIExecuteAsync(model, NULL));
+    assert_int_equal(at(3), 81);
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -216,6 +234,7 @@ int main(void)
         TEST(constructors_refuse_nonsense),
         TEST(arrays_have_sizes_and_lists_own_their_members),
         TEST(an_executor_runs_once),
+        TEST(a_capture_outlives_the_executor_and_its_tensors),
         TEST(a_bad_workspace_leaves_the_executor_usable),
         TEST(memory_freed_between_the_phases_is_refused),
         TEST(a_repeatable_executor_takes_new_addresses),
