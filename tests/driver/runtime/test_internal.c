@@ -50,7 +50,7 @@ static int64_t use_device(dev_mode mode, job *j)
     OK(rt_alloc(device, 4, &j->address, NULL));
     assert_true(rt_is_device_address((void *)j->address) && !rt_is_device_address(&value));
 
-    rt_access access = {j->address, 65, true};
+    rt_access access = {.address = j->address, .bytes = 65, .writes = true};
     rt_label *label = rt_label_new(&(rt_label_text){.name = "negate", .op_type = "Neg"});
     rt_cpu_launch task = {{negate, j}, release, label, &access, 1};
     FAILS(ACLSIM_INVALID, rt_launch_cpu(own, &task, NULL));
