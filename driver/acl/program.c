@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "driver/acl/call.h"
+#include "driver/runtime/record.h"
 
 typedef struct held_program {
     graph_program *program;
@@ -102,4 +103,20 @@ aclError aclsim_program_launch(const aclsim_program *program, const void *const 
     program_memory memory = {(const uint64_t *)inputs, (const uint64_t *)outputs,
                              (uintptr_t)weights, (uintptr_t)work};
     return ACL_RUN(&call, launch(&call, program, &memory, stream));
+}
+
+static aclsim_status record(acl_call *call, const char *name, const char *type, const char *reason)
+{
+    ACL_REQUIRE(call, name);
+    ACL_REQUIRE(call, type);
+    ACL_REQUIRE(call, reason);
+    if (rt_trace())
+        trace_add_host_op(rt_trace(), name, type, reason, 1);
+    return ACLSIM_OK;
+}
+
+aclError aclsim_record_host_operator(const char *name, const char *type, const char *reason)
+{
+    acl_call call;
+    return ACL_RUN(&call, record(&call, name, type, reason));
 }

@@ -40,11 +40,11 @@ static aclsim_status disable_pass(aclsim_options *options, int which, const char
                  : set_error(error, ACLSIM_INVALID, "'%s' is not one of %s", name, names);
 }
 
-/* `which` is a precision_list, or PRECISION_LISTS for the nodes to keep. */
+/* `which` is a precision_list, or PRECISION_LISTS for the nodes to keep. "-Type" removes. */
 static aclsim_status add_to_list(aclsim_options *options, int which, const char *item,
                                  aclsim_error *error)
 {
-    if (which < PRECISION_LISTS && !op_exists(item))
+    if (which < PRECISION_LISTS && !op_exists(item + (item[0] == '-')))
         return set_error(error, ACLSIM_INVALID, "there is no operator %s", item);
     byte_buffer *list = which < PRECISION_LISTS ? &options->lists[which] : &options->kept_nodes;
     buffer_printf(list, "%s,", item);

@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "driver/tensorflow/settings.h"
 #include "isa/base/dtype.h"
+#include "isa/base/file.h"
 
 #define MAX_VARIANTS 128
 #define HOST_ARG 1 /* of a cluster's inputs, and of its outputs */
@@ -152,18 +154,44 @@ static aclsim_status translate(const body *self, translation t, variant *v, size
 
 /* ---- Variants ---- */
 
-static aclsim_status load(variant *v, const aclsim_graph *graph, const aclsim_options *options,
-                          aclsim_error *error)
+static aclsim_status write_log(const body *self, arena *memory, const aclsim_model *model,
+                               aclsim_error *error)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    long long us = now.tv_sec * 1000000LL + now.tv_nsec / 1000;
+    const char *folder = tf_settings.log_path;
+    const ProtobufCBinaryData *nodes = &node_attr(self->node, "graph")->string;
+    TRY(file_make_folders(folder, error));
+    TRY(file_write(arena_text(memory, "%s/graphdef_preop_%lld.pb", folder, us), nodes->data,
+                   nodes->len, error));
+    return aclsim_model_save(
+        model, arena_text(memory, "%s/graph_AutoMixedPrecision_%lld.om", folder, us), error);
+}
+
+static aclError free_program(void *program)
+{
+    return aclsim_program_free(program);
+}
+
+static aclsim_status load(const body *self, variant *v, translation t)
 {
     aclsim_model *model;
-    size_t weight_bytes;
-    TRY(aclsim_graph_compile(graph, options, &model, error));
-    aclError code = aclsim_program_new(model, &v->program, &weight_bytes, &v->work_bytes);
+    aclsim_error *error = t.error;
+    size_t weight_bytes = 0;
+    TRY(aclsim_graph_compile(t.graph, self->rule ? NULL : tf_settings.graph_options, &model, error));
+    aclsim_status status =
+        !self->rule && tf_settings.log_path ? write_log(self, t.memory, model, error) : ACLSIM_OK;
+    if (status == ACLSIM_OK)
+        status =
+            acl_result(aclsim_program_new(model, &v->program, &weight_bytes, &v->work_bytes), error);
     aclsim_model_free(model);
-    TRY(acl_result(code, error));
+    TRY(status);
+    TRY(queue_keep(v->queue, v->program, free_program, error));
     if (!weight_bytes)
         return ACLSIM_OK;
     TRY(acl_result(aclrtMalloc(&v->weights, weight_bytes, ACL_MEM_MALLOC_HUGE_FIRST), error));
+    TRY(queue_keep(v->queue, v->weights, aclrtFree, error));
     return acl_result(aclsim_program_upload(v->program, v->weights), error);
 }
 
@@ -186,20 +214,19 @@ static aclsim_status fill_variant(const body *self, variant *v, const operand *i
     TRY(aclsim_graph_new(self->node->name, &t.graph, error));
     aclsim_status status = translate(self, t, v, count, &device_results);
     if (status == ACLSIM_OK && device_results)
-        status = load(v, t.graph, self->rule ? NULL : tf_settings.graph_options, error);
+        status = load(self, v, t);
     aclsim_graph_free(t.graph);
     arena_free(&scratch);
     return status;
 }
 
-/* The thread has entered the variant's queue. */
+/* The thread has entered the variant's queue, unless it is closed. */
 static void free_variant(variant *v)
 {
-    if (v->program)
-        aclsim_program_free(v->program);
-    if (v->weights) {
+    queue_drop(v->queue, v->program);
+    if (v->weights && !v->queue->closed) {
         queue_wait(v->queue, NULL);
-        aclrtFree(v->weights);
+        queue_drop(v->queue, v->weights);
     }
     arena_free(&v->memory);
     free(v);

@@ -5,6 +5,9 @@ driver_tensorflow_libplugin_a_SOURCES = \
 	driver/tensorflow/arena.c driver/tensorflow/arena.h \
 	driver/tensorflow/body.c driver/tensorflow/body.h \
 	driver/tensorflow/cluster.c driver/tensorflow/cluster.h \
+	driver/tensorflow/collective.c driver/tensorflow/collective.h \
+	driver/tensorflow/host.c driver/tensorflow/host.h \
+	driver/tensorflow/services.c driver/tensorflow/services.h \
 	driver/tensorflow/flow.c driver/tensorflow/flow.h \
 	driver/tensorflow/kernel.c driver/tensorflow/kernel.h \
 	driver/tensorflow/nodes.c driver/tensorflow/nodes.h \

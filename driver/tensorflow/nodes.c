@@ -49,6 +49,11 @@ aclsim_status ops_load(aclsim_error *error)
     return ACLSIM_OK;
 }
 
+const Pb__Op *ops_at(size_t index)
+{
+    return ops && index < ops->n_ops ? ops->ops[index] : NULL;
+}
+
 const Pb__Op *ops_find(const char *name)
 {
     const Pb__Op *key = &(Pb__Op){.name = (char *)name};

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "driver/tensorflow/cluster.h"
+#include "driver/tensorflow/host.h"
 #include "driver/tensorflow/platform.h"
 #include "driver/tensorflow/settings.h"
 
@@ -38,13 +39,14 @@ static const Pb__Graph *clustered(arena *memory, const tf_buffer *input, const t
 {
     Pb__Graph *graph = arena_unpack(memory, &pb__graph__descriptor, input->data, input->size);
     flow f;
-    if (!graph || !flow_build(memory, graph, &f))
+    if (!graph || !flow_build(memory, graph, &f) || !host_prepare(&f, graph) ||
+        !flow_build(memory, graph, &f))
         return NULL;
     member *members = ARENA_NEW(memory, member, f.count);
     if (!members || !mark_preserved(&f, item, members, status))
         return NULL;
     int count = partition(&f, members);
-    return count && make_clusters(&f, members, count, graph) ? graph : NULL;
+    return !count || make_clusters(&f, members, count, graph) ? graph : NULL;
 }
 
 static void optimize(void *unused, const tf_buffer *input, const tf_item *item, tf_buffer *output,

@@ -253,8 +253,7 @@ static void create_executor(const tf_platform *platform, tf_new_table *request, 
 
 static void count_devices(const tf_platform *platform, int *count, tf_status *status)
 {
-    aclsim_error error;
-    tf_give_error(status, queue_count(count, &error), &error);
+    *count = queue_count();
 }
 
 static void create_device(const tf_platform *platform, tf_new_device *request, tf_status *status)

@@ -1,14 +1,23 @@
 #include "driver/tensorflow/queue.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "driver/tensorflow/settings.h"
+#include "isa/base/buffer.h"
 
 #define STAGING_BYTES ((size_t)32 << 20)
 #define PAGE_BYTES 4096
 
+typedef struct belonging {
+    void *thing;
+    queue_releaser *release;
+} belonging;
+
 static tf_stream queues[MAX_QUEUES];
-static uint32_t acl_devices;
+static int count;
+static pid_t owner;
 
 aclsim_status acl_result(aclError code, aclsim_error *error)
 {
@@ -21,16 +30,12 @@ aclsim_status acl_result(aclError code, aclsim_error *error)
     return set_error(error, status, "%s (ACL error %d)", message ? message : "failed", code);
 }
 
-aclsim_status queue_count(int *count, aclsim_error *error)
+int queue_count(void)
 {
-    if (!acl_devices) {
-        TRY(acl_result(aclrtGetDeviceCount(&acl_devices), error));
-        for (int i = 0; i < MAX_QUEUES; i++)
-            queues[i] = (tf_stream){.lock = PTHREAD_MUTEX_INITIALIZER, .ordinal = i};
-    }
-    int wanted = tf_settings.device_count;
-    *count = wanted && wanted < (int)acl_devices ? wanted : (int)acl_devices;
-    return ACLSIM_OK;
+    if (!count)
+        for (; count < tf_settings.device_count && count < MAX_QUEUES; count++)
+            queues[count] = (tf_stream){.lock = PTHREAD_MUTEX_INITIALIZER, .ordinal = count};
+    return count;
 }
 
 tf_stream *queue_at(int ordinal)
@@ -38,14 +43,66 @@ tf_stream *queue_at(int ordinal)
     return &queues[ordinal];
 }
 
+aclsim_status queue_keep(tf_stream *queue, void *thing, queue_releaser *release,
+                         aclsim_error *error)
+{
+    if (!RESERVE(queue->belongings, queue->belonging_capacity, queue->belonging_count + 1)) {
+        release(thing);
+        return out_of_memory(error);
+    }
+    queue->belongings[queue->belonging_count++] = (belonging){thing, release};
+    return ACLSIM_OK;
+}
+
+void queue_drop(tf_stream *queue, const void *thing)
+{
+    for (size_t i = queue->belonging_count; i-- > 0;) {
+        belonging *item = &queue->belongings[i];
+        if (item->thing == thing) {
+            item->release(item->thing);
+            *item = queue->belongings[--queue->belonging_count];
+            return;
+        }
+    }
+}
+
+/* A queue that another thread still uses is left to the runtime. */
+static void close_queues(void)
+{
+    for (tf_stream *queue = queues; owner == getpid() && queue < queues + count; queue++) {
+        if (pthread_mutex_trylock(&queue->lock) != 0)
+            continue;
+        queue->closed = true;
+        if (queue->context && aclrtSetCurrentContext(queue->context) == ACL_SUCCESS) {
+            aclrtDestroyStream(queue->stream);
+            while (queue->belonging_count)
+                queue_drop(queue, queue->belongings[queue->belonging_count - 1].thing);
+            aclrtResetDevice(queue->device);
+        }
+        queue_leave(queue);
+    }
+}
+
+static void close_at_exit(void)
+{
+    owner = getpid();
+    atexit(close_queues);
+}
+
 static aclsim_status open_device(tf_stream *queue, aclsim_error *error)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     aclrtContext context;
-    queue->device = (tf_settings.first_device + queue->ordinal) % (int)acl_devices;
+    uint32_t devices;
+    TRY(acl_result(aclrtGetDeviceCount(&devices), error));
+    queue->device = devices ? (tf_settings.first_device + queue->ordinal) % (int)devices : 0;
     TRY(acl_result(aclrtSetDevice(queue->device), error));
+    pthread_once(&once, close_at_exit);
     TRY(acl_result(aclrtGetCurrentContext(&context), error));
     TRY(acl_result(aclrtCreateStream(&queue->stream), error));
+    aclrtSetStreamOverflowSwitch(queue->stream, 1); /* a chip with no switch always records */
     TRY(acl_result(aclrtMallocHost((void **)&queue->staging, STAGING_BYTES), error));
+    TRY(queue_keep(queue, queue->staging, aclrtFreeHost, error));
     queue->context = context;
     return ACLSIM_OK;
 }
@@ -53,7 +110,8 @@ static aclsim_status open_device(tf_stream *queue, aclsim_error *error)
 aclsim_status queue_enter(tf_stream *queue, aclsim_error *error)
 {
     pthread_mutex_lock(&queue->lock);
-    aclsim_status status = queue->context
+    aclsim_status status = queue->closed ? set_error(error, ACLSIM_INVALID, "the process is ending")
+                           : queue->context
                                ? acl_result(aclrtSetCurrentContext(queue->context), error)
                                : open_device(queue, error);
     if (status != ACLSIM_OK)
@@ -80,6 +138,13 @@ aclsim_status queue_finish(tf_stream *queue, aclsim_error *error)
     aclsim_status status = queue_wait(queue, error);
     queue_leave(queue);
     return status;
+}
+
+aclsim_status aclsim_tf_finish(aclsim_error *error)
+{
+    for (int i = 0; i < count; i++)
+        TRY(queue_finish(&queues[i], error));
+    return ACLSIM_OK;
 }
 
 aclsim_status queue_copy_within(tf_stream *queue, void *dst, const void *src, size_t bytes,
@@ -150,7 +215,9 @@ void *queue_allocate(tf_stream *queue, size_t bytes)
 {
     void *address = NULL;
     if (queue_enter(queue, NULL) == ACLSIM_OK) {
-        aclrtMalloc(&address, bytes, ACL_MEM_MALLOC_HUGE_FIRST);
+        if (aclrtMalloc(&address, bytes, ACL_MEM_MALLOC_HUGE_FIRST) != ACL_SUCCESS ||
+            queue_keep(queue, address, aclrtFree, NULL) != ACLSIM_OK)
+            address = NULL;
         queue_leave(queue);
     }
     return address;
@@ -160,7 +227,7 @@ void queue_release(tf_stream *queue, void *address)
 {
     if (address && queue_enter(queue, NULL) == ACLSIM_OK) {
         queue_wait(queue, NULL);
-        aclrtFree(address);
+        queue_drop(queue, address);
         queue_leave(queue);
     }
 }

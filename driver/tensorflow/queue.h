@@ -22,9 +22,12 @@ struct tf_stream {
     char *staging;
     size_t staged_bytes;
     uint64_t peers; /* bit N: it has access to device N */
+    bool closed;    /* the process is ending */
+    struct belonging *belongings;
+    size_t belonging_count, belonging_capacity;
 };
 
-aclsim_status queue_count(int *count, aclsim_error *error);
+int queue_count(void); /* the first call precedes all others here, and makes no ACL call */
 tf_stream *queue_at(int ordinal);
 
 /* Between these, the thread has the queue to itself and its context is current. */
@@ -39,7 +42,14 @@ aclsim_status queue_wait(tf_stream *queue, aclsim_error *error);
 aclsim_status queue_copy_within(tf_stream *queue, void *dst, const void *src, size_t bytes,
                                 aclsim_error *error);
 
+/* TensorFlow frees little before it exits, so the queue keeps track, and frees what is left. */
+typedef aclError queue_releaser(void *thing);
+aclsim_status queue_keep(tf_stream *queue, void *thing, queue_releaser *release,
+                         aclsim_error *error);
+void queue_drop(tf_stream *queue, const void *thing);
+
 /* These enter by themselves. */
+aclsim_status aclsim_tf_finish(aclsim_error *error); /* waits for every device */
 aclsim_status queue_finish(tf_stream *queue, aclsim_error *error);
 /* Precedes a copy to another device: finishes that one's work, and gets access to it. */
 aclsim_status queue_follow(tf_stream *queue, tf_stream *other, aclsim_error *error);

@@ -1,9 +1,11 @@
 /* Tells TensorFlow of the cluster operator, and of a kernel for each rule and type. */
 #include <stdio.h>
+#include <string.h>
 
 #include "driver/tensorflow/body.h"
 #include "driver/tensorflow/kernel.h"
 #include "driver/tensorflow/platform.h"
+#include "driver/tensorflow/services.h"
 #include "driver/tensorflow/settings.h"
 #include "isa/base/dtype.h"
 
@@ -20,11 +22,6 @@ static tf_kernel_builder *new_kernel(const char *op)
     return tf.NewKernelBuilder(op, tf_device_type, kernel_create, kernel_compute, kernel_delete);
 }
 
-static void unknown_shapes(tf_shape_context *context, tf_status *status)
-{
-    tf.ShapeInferenceContextSetUnknownShape(context, status);
-}
-
 static void register_cluster(tf_status *status)
 {
     static const char *const attrs[] = {"Tin: list(type) >= 0", "Thost_in: list(type) >= 0",
@@ -37,7 +34,7 @@ static void register_cluster(tf_status *status)
     tf.OpDefinitionBuilderAddInput(op, "host_inputs: Thost_in");
     tf.OpDefinitionBuilderAddOutput(op, "outputs: Tout");
     tf.OpDefinitionBuilderAddOutput(op, "host_outputs: Thost_out");
-    tf.OpDefinitionBuilderSetShapeInferenceFunction(op, unknown_shapes);
+    tf.OpDefinitionBuilderSetShapeInferenceFunction(op, tf.ShapeInferenceContextSetUnknownShape);
     tf.RegisterOpDefinition(op, status);
 
     tf_kernel_builder *builder = new_kernel(cluster_op());
@@ -79,6 +76,12 @@ static void register_rule(const rule *row, tf_status *status)
                 register_typed(row, op, attr, type, second, status);
 }
 
+static bool needs_its_variable(const Pb__Op *op)
+{
+    return strncmp(op->name, "Resource", strlen("Resource")) == 0 &&
+           !strstr(op->name, "Accumulator");
+}
+
 void TF_InitKernel(void)
 {
     aclsim_error error;
@@ -87,6 +90,10 @@ void TF_InitKernel(void)
     if (tf_give_error(status, ops_load(&error), &error) == ACLSIM_OK)
         for (size_t i = 0; rule_at(i); i++)
             register_rule(rule_at(i), status);
+    for (size_t i = 0; ops_at(i); i++)
+        if (needs_its_variable(ops_at(i)) && !rule_find(ops_at(i)->name))
+            services_refuse(ops_at(i)->name, status);
+    services_register(status);
     warn_on_failure("any operator", status);
     tf.DeleteStatus(status);
 }

@@ -3,6 +3,7 @@
  * keep their types. Mixed modes go by four lists: `allow` always narrows, `infer` follows if any
  * input is narrow, `clear` if all are, and `deny` never does.
  */
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -91,8 +92,11 @@ static precision_list list_of(const aclsim_options *options, const char *type)
         if (pass_in_list(type, options->lists[list].data))
             return list;
     bool forced = options->precision->reach == REACH_ALL;
+    char removal[128];
+    snprintf(removal, sizeof removal, "-%s", type);
     for (precision_list list = 0; !forced && list < PRECISION_LISTS; list++)
-        if (pass_in_list(type, default_lists[list]))
+        if (pass_in_list(type, default_lists[list]) &&
+            !pass_in_list(removal, options->lists[list].data))
             return list;
     return forced && !pass_in_list(type, EXACT) ? PRECISION_ALLOW : PRECISION_DENY;
 }

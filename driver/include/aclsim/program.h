@@ -32,6 +32,9 @@ aclError aclsim_program_launch(const aclsim_program *program, const void *const 
                                void *const *outputs, const void *weights, void *work,
                                aclrtStream stream);
 
+/* Counts one run of an operator on the host, for the trace's report. It needs no context. */
+aclError aclsim_record_host_operator(const char *name, const char *type, const char *reason);
+
 #ifdef __cplusplus
 }
 #endif
