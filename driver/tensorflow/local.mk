@@ -41,3 +41,33 @@ driver_tensorflow_libaclsim_npu_so_LDFLAGS = $(plugin_ldflags)
 driver_tensorflow_libaclsim_xpu_so_SOURCES = driver/tensorflow/xpu.c
 driver_tensorflow_libaclsim_xpu_so_LDADD = $(plugin_libs)
 driver_tensorflow_libaclsim_xpu_so_LDFLAGS = $(plugin_ldflags)
+
+python_sources += \
+	driver/python/aclsim_tensorflow/__init__.py \
+	driver/python/aclsim_tensorflow/fallbacks.py \
+	driver/python/aclsim_tensorflow/hooks.py \
+	driver/python/aclsim_tensorflow/plugin.py \
+	driver/python/intel_extension_for_tensorflow/__init__.py \
+	driver/python/intel_extension_for_tensorflow/_backend.py \
+	driver/python/intel_extension_for_tensorflow/_messages.py \
+	driver/python/intel_extension_for_tensorflow/_settings.py \
+	driver/python/intel_extension_for_tensorflow/graph.py \
+	driver/python/intel_extension_for_tensorflow/ops.py \
+	driver/python/intel_extension_for_tensorflow/version.py \
+	driver/python/npu_device/__init__.py \
+	driver/python/npu_device/_configure.py \
+	driver/python/npu_device/_environment.py \
+	driver/python/npu_device/_keras.py \
+	driver/python/npu_device/_options.py \
+	driver/python/npu_device/distribute/__init__.py \
+	driver/python/npu_device/distribute/_hccl.py \
+	driver/python/npu_device/distribute/_packing.py \
+	driver/python/npu_device/distribute/_workers.py \
+	driver/python/npu_device/distribute/cross_device_ops.py \
+	driver/python/npu_device/npu_device.py \
+	driver/python/npu_device/ops.py \
+	driver/python/npu_device/train/__init__.py \
+	driver/python/npu_device/train/optimizer/__init__.py \
+	driver/python/npu_device/train/optimizer/_keras2.py \
+	driver/python/npu_device/train/optimizer/_keras3.py \
+	driver/python/npu_device/train/optimizer/_overflow.py

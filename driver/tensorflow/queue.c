@@ -147,6 +147,32 @@ aclsim_status aclsim_tf_finish(aclsim_error *error)
     return ACLSIM_OK;
 }
 
+/* ACL sets the mode of the current device, or with no context that of those yet to open. */
+static void *set_default_mode(void *mode)
+{
+    aclrtSetDeviceSatMode(*(aclrtFloatOverflowMode *)mode);
+    return NULL;
+}
+
+aclsim_status aclsim_tf_set_overflow_mode(aclrtFloatOverflowMode mode, aclsim_error *error)
+{
+    pthread_t fresh;
+    TRY(aclsim_tf_finish(error));
+    TRY(acl_result(aclrtSetDeviceSatMode(mode), error));
+    if (pthread_create(&fresh, NULL, set_default_mode, &mode) != 0)
+        return out_of_memory(error);
+    pthread_join(fresh, NULL);
+    for (tf_stream *queue = queues; queue < queues + count; queue++) {
+        if (!__atomic_load_n(&queue->context, __ATOMIC_ACQUIRE))
+            continue;
+        TRY(queue_enter(queue, error));
+        aclsim_status status = acl_result(aclrtSetDeviceSatMode(mode), error);
+        queue_leave(queue);
+        TRY(status);
+    }
+    return ACLSIM_OK;
+}
+
 aclsim_status queue_copy_within(tf_stream *queue, void *dst, const void *src, size_t bytes,
                                 aclsim_error *error)
 {

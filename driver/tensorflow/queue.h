@@ -50,6 +50,7 @@ void queue_drop(tf_stream *queue, const void *thing);
 
 /* These enter by themselves. */
 aclsim_status aclsim_tf_finish(aclsim_error *error); /* waits for every device */
+aclsim_status aclsim_tf_set_overflow_mode(aclrtFloatOverflowMode mode, aclsim_error *error);
 aclsim_status queue_finish(tf_stream *queue, aclsim_error *error);
 /* Precedes a copy to another device: finishes that one's work, and gets access to it. */
 aclsim_status queue_follow(tf_stream *queue, tf_stream *other, aclsim_error *error);

@@ -4,7 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "config.h"
 #include "driver/tensorflow/rules/rules.h"
+
+const char *const aclsim_tf_version = PACKAGE_VERSION;
+#ifdef __clang__
+const char *const aclsim_tf_compiler = __VERSION__;
+#else
+const char *const aclsim_tf_compiler = "gcc-" __VERSION__;
+#endif
 
 struct tf_settings tf_settings;
 

@@ -7,6 +7,8 @@
 /* "NPU" or "XPU": the plug-in is built once for each. */
 extern const char tf_device_type[];
 
+extern const char *const aclsim_tf_version, *const aclsim_tf_compiler;
+
 extern struct tf_settings {
     _Atomic int first_device; /* the ACL device that TensorFlow calls 0; others follow, in a ring */
     _Atomic int device_count;

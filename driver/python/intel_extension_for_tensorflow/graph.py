@@ -1,0 +1,1 @@
+"""Reserved for graph operations; the API defines none."""
