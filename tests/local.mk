@@ -31,6 +31,7 @@ include tests/driver/predict/local.mk
 include tests/driver/hccl/local.mk
 include tests/driver/python/local.mk
 include tests/driver/model/local.mk
+include tests/driver/tensorflow/local.mk
 include tests/system/local.mk
 include tests/clients/local.mk
 include tests/bench/local.mk

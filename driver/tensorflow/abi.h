@@ -24,7 +24,8 @@ typedef struct tf_locks tf_locks;
 typedef struct tf_stream tf_stream; /* the plug-in's own */
 
 enum { TF_INVALID = 3, TF_EXHAUSTED = 8, TF_UNIMPLEMENTED = 12, TF_INTERNAL = 13 };
-enum { TF_INT32 = 3, TF_INT64 = 9, TF_RESOURCE = 20 };
+enum { TF_INT32 = 3, TF_STRING = 7, TF_COMPLEX64 = 8, TF_INT64 = 9, TF_BOOL = 10 };
+enum { TF_COMPLEX128 = 18, TF_RESOURCE = 20, TF_VARIANT = 21 };
 enum { TF_EVENT_COMPLETE = 3, TF_OPTIMIZER_OFF = 1 };
 
 typedef struct tf_buffer {

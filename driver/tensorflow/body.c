@@ -179,12 +179,13 @@ static aclsim_status load(const body *self, variant *v, translation t)
     aclsim_model *model;
     aclsim_error *error = t.error;
     size_t weight_bytes = 0;
-    TRY(aclsim_graph_compile(t.graph, self->rule ? NULL : tf_settings.graph_options, &model, error));
+    TRY(aclsim_graph_compile(t.graph, self->rule ? NULL : tf_settings.graph_options, &model,
+                             error));
     aclsim_status status =
         !self->rule && tf_settings.log_path ? write_log(self, t.memory, model, error) : ACLSIM_OK;
     if (status == ACLSIM_OK)
-        status =
-            acl_result(aclsim_program_new(model, &v->program, &weight_bytes, &v->work_bytes), error);
+        status = acl_result(aclsim_program_new(model, &v->program, &weight_bytes, &v->work_bytes),
+                            error);
     aclsim_model_free(model);
     TRY(status);
     TRY(queue_keep(v->queue, v->program, free_program, error));

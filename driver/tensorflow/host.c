@@ -5,8 +5,6 @@
 #include "driver/tensorflow/partition.h"
 #include "driver/tensorflow/settings.h"
 
-enum { TF_STRING = 7, TF_COMPLEX64 = 8, TF_BOOL = 10, TF_COMPLEX128 = 18, TF_VARIANT = 21 };
-
 static bool is_among(const char *op, const char *list)
 {
     size_t length = strlen(op);
@@ -159,7 +157,9 @@ static void move_condition(const flow *f, edge condition, int *found, int *visit
     visits[found[count++] = condition.node] = visit;
     for (size_t i = 0; i < count; i++) {
         const flow_node *node = &f->nodes[found[i]];
-        size_t sources = flow_is(node, "Enter") ? 0 : flow_is(node, "Switch") ? 1 : node->data_count;
+        size_t sources = flow_is(node, "Enter")    ? 0
+                         : flow_is(node, "Switch") ? 1
+                                                   : node->data_count;
         for (const edge *from = node->inputs; from < node->inputs + sources; from++) {
             if (visits[from->node] == visit)
                 continue;
@@ -178,7 +178,8 @@ static void move_condition(const flow *f, edge condition, int *found, int *visit
 
 /* ---- Steps ---- */
 
-/* An iteration that fetches a batch is a step. Its end follows all that the next one starts from. */
+/* An iteration that fetches a batch is a step. Its end follows all that the next one starts from.
+ */
 static void end_steps(const flow *f, Pb__Graph *graph, const flow_node *fetch)
 {
     Pb__Node *end = NULL;

@@ -11,7 +11,7 @@ int type_to_tf(aclsim_dtype type);
 
 /* Reads the definitions of all operators registered so far. */
 aclsim_status ops_load(aclsim_error *error);
-const Pb__Op *ops_at(size_t index); /* NULL past the last */
+const Pb__Op *ops_at(size_t index);       /* NULL past the last */
 const Pb__Op *ops_find(const char *name); /* NULL for a function, or an unknown operator */
 bool op_has_attr(const Pb__Op *op, const char *name);
 

@@ -149,7 +149,8 @@ void services_register(tf_status *status)
         if (s->output)
             tf.OpDefinitionBuilderAddOutput(op, s->output);
         tf.OpDefinitionBuilderSetIsStateful(op, true);
-        tf.OpDefinitionBuilderSetShapeInferenceFunction(op, tf.ShapeInferenceContextSetUnknownShape);
+        tf.OpDefinitionBuilderSetShapeInferenceFunction(op,
+                                                        tf.ShapeInferenceContextSetUnknownShape);
         tf.RegisterOpDefinition(op, status);
         register_kernel(name, s->on_host ? "CPU" : tf_device_type, status);
     }

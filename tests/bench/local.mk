@@ -15,6 +15,8 @@ tests_bench_collectives_LDADD = $(driver_libs)
 bench_scripts += tests/bench/models.py
 bench_scripts += tests/bench/reports.py
 
+EXTRA_DIST += tests/bench/training.py
+
 EXTRA_DIST += tests/bench/rtl.py
 if WITH_VERILATOR
 bench_scripts += tests/bench/rtl.py
@@ -35,4 +37,6 @@ bench: stage $(bench_programs)
 	@eval "$$(stage/bin/aclsim env)" && unset OPENBLAS_CORETYPE && export OPENBLAS_NUM_THREADS=1 && \
 	for program in $(bench_programs); do ./$$program || exit; done && \
 	$(MAKE) $(AM_MAKEFLAGS) -s $(bench_python) && PYTHONPATH=$$PYTHONPATH:$(abs_srcdir)/tests && \
-	for script in $(bench_scripts); do $(bench_python) -B $(abs_srcdir)/$$script || exit; done
+	for script in $(bench_scripts); do $(bench_python) -B $(abs_srcdir)/$$script || exit; done && \
+	$(MAKE) $(AM_MAKEFLAGS) -s $(tensorflow_python) && \
+	$(tensorflow_python) -B $(abs_srcdir)/tests/bench/training.py

@@ -8,6 +8,9 @@ $(abs_builddir)/clients/bin/python: tests/clients/requirements.txt
 	clients/bin/pip install -q -r $(srcdir)/tests/clients/requirements.txt || { rm -rf clients; exit 1; }
 
 .PHONY: check-clients
-check-clients: stage $(client_python)
+EXTRA_DIST += tests/clients/fashion_accuracy.py
+check-clients: stage $(client_python) $(tensorflow_python)
+	eval "$$(stage/bin/aclsim env)" && $(tensorflow_python) -B -m pytest -p no:cacheprovider -q -rP \
+	    $(srcdir)/tests/clients/fashion_accuracy.py
 	eval "$$(stage/bin/aclsim env)" && \
 	$(client_python) -B -m pytest -p no:cacheprovider -q -rP $(srcdir)/tests/clients

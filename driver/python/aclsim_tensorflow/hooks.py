@@ -15,7 +15,11 @@ from tensorflow.python.eager.polymorphic_function import polymorphic_function
 from . import say_once
 
 before_start: list[Callable[[], None]] = []
-_NOISE = b"pluggable_device_factory.cc", b"All log messages before absl::InitializeLog()"
+_NOISE = (
+    b"pluggable_device_factory.cc",
+    b"Overriding allow_growth",
+    b"All log messages before absl::InitializeLog()",
+)
 
 
 def has_started() -> bool:
@@ -61,6 +65,5 @@ def install() -> None:
     polymorphic_function.Function._jit_compile = property(
         _without_xla, lambda function, value: vars(function).update(_jit_compile=value)
     )
-    trainer = sys.modules.get("keras.src.trainers.trainer")
-    if trainer:
-        trainer.Trainer._resolve_auto_jit_compile = lambda _: False
+    if keras := sys.modules.get("keras"):
+        keras.Model._resolve_auto_jit_compile = lambda _: False

@@ -1,4 +1,4 @@
-"""Turns a configuration into the plug-in's settings. It beats the environment, and that defaults."""
+"""Finds the plug-in's settings: from the configuration, else the environment, else defaults."""
 
 from __future__ import annotations
 

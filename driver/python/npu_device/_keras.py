@@ -8,7 +8,6 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-_TRAINERS = ("keras.src.trainers.trainer", "Trainer"), ("tf_keras.src.engine.training", "Model")
 _adapted: set[type] = set()
 
 
@@ -32,8 +31,8 @@ def _adapt(trainer: Any, loop_size: Callable[[], int]) -> None:
 
 def adapt(loop_size: Callable[[], int]) -> None:
     """Covers the lines of Keras that have been imported."""
-    for module, name in _TRAINERS:
-        trainer = getattr(sys.modules.get(module), name, None)
+    for line in "keras", "tf_keras":
+        trainer = getattr(sys.modules.get(line), "Model", None)
         if trainer and trainer not in _adapted:
             _adapted.add(trainer)
             _adapt(trainer, loop_size)

@@ -1,15 +1,23 @@
 """The plug-in's operators and its graph pass, against TensorFlow's own CPU kernels."""
 
+import os
+
 import numpy as np
 import pytest
 import tensorflow as tf
 
 import npu_device
-
-npu_device.open()
+from tensorflow_runs import Recording
 
 raw = tf.raw_ops
 random = np.random.default_rng(0)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def device(tmp_path_factory):
+    """This starts TensorFlow in pytest's own process, so the file must run last."""
+    os.environ["ACLSIM_TRACE"] = str(tmp_path_factory.mktemp("operators") / "trace.db")
+    npu_device.open()
 
 
 def normal(*shape):
@@ -55,13 +63,14 @@ def traced(function, *arrays):
     return tf.function(function, input_signature=specs, autograph=False)
 
 
-UNARY = """Abs Neg Sign Square Sqrt Rsqrt Reciprocal Floor Ceil Round Exp Expm1 Log Log1p Erf Erfc Sin
-Cos Tan Asin Acos Atan Sinh Cosh Tanh Asinh Atanh Sigmoid IsNan IsInf IsFinite ZerosLike OnesLike"""
+UNARY = """Abs Neg Sign Square Sqrt Rsqrt Reciprocal Floor Ceil Round Exp Expm1 Log Log1p Erf Erfc
+Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Asinh Atanh Sigmoid IsNan IsInf IsFinite ZerosLike
+OnesLike"""
 ACTIVATIONS = (
     "relu relu6 elu selu softplus softsign leaky_relu gelu silu softmax log_softmax l2_loss"
 )
-BINARY = """AddV2 Sub Mul MulNoNan RealDiv DivNoNan FloorDiv FloorMod Pow Maximum Minimum Atan2 Xdivy
-SquaredDifference Xlogy Equal NotEqual Less LessEqual Greater GreaterEqual"""
+BINARY = """AddV2 Sub Mul MulNoNan RealDiv DivNoNan FloorDiv FloorMod Pow Maximum Minimum Atan2
+Xdivy SquaredDifference Xlogy Equal NotEqual Less LessEqual Greater GreaterEqual"""
 INTEGER = (
     "AddV2 Mul FloorDiv FloorMod TruncateDiv BitwiseAnd BitwiseOr BitwiseXor LeftShift RightShift"
 )
@@ -84,38 +93,175 @@ def batch_norm(training):
     return run, IMAGE, normal(6), normal(6), normal(6), positive(6)
 
 
-# fmt: off
 CASES = {
     "unary": (lambda x: [getattr(raw, name)(x=x) for name in UNARY.split()], positive(3, 5)),
-    "activations": (lambda x: [getattr(tf.nn, name)(x) for name in ACTIVATIONS.split()], normal(3, 5) * 4),
-    "binary": (lambda x, y: [binary(name)(x, y) for name in BINARY.split()], positive(3, 1, 5), positive(4, 1)),
-    "integers": (lambda x, y: [binary(name)(x, y) for name in INTEGER.split()], indices(99, 3, 5) - 50, indices(7, 5) + 1),
-    "logic": (lambda x, y: [x & y, x | ~y, tf.reduce_all(x, 1), tf.reduce_any(y)], normal(3, 5) > -1, normal(5) > 0),
-    "select": (lambda c, x, y: [tf.where(c[:, None], x, y), raw.Select(condition=c, x=x, y=y)], normal(3) > 0, normal(3, 5), normal(3, 5)),
-    "cast": (lambda x: [tf.cast(tf.cast(x, t), tf.float32) for t in (tf.half, tf.bfloat16, tf.int32, tf.int64, tf.bool, tf.double)], normal(3, 5) * 9),
-    "reductions": (lambda x: [f(x, axes) for f in REDUCTIONS for axes in (None, [], 1, [0, -1])], normal(3, 4, 5)),
-    "scans": (lambda x: [tf.argmax(x, 1), tf.argmin(x, 0, tf.int32), tf.cumsum(x, 1, True, True), tf.reduce_prod(x)], normal(3, 4)),
-    "products": (lambda a, b: [a @ b, tf.matmul(b, a[0], True, True), tf.einsum("bij,jk->kbi", a, b)], normal(2, 7, 5), normal(5, 3)),
-    "views": (lambda x: [tf.transpose(x, [2, 0, 1]), tf.reshape(x, [tf.shape(x)[0], -1]), x[1:, None, ..., ::-2], tf.squeeze(x[:, :1], 1), tf.reverse(x, [1]), tf.slice(x, [0, 1, 0], [-1, 2, 3])], normal(3, 4, 5)),
-    "joins": (lambda x, y: [tf.concat([x, y, x], 0), tf.stack([x, x], -1), *tf.split(x, 2, 1), *tf.split(x, [1, 3], 1), *tf.unstack(y, axis=1)], normal(3, 4), normal(2, 4)),
-    "fills": (lambda x: [tf.tile(x, [2, 3]), tf.broadcast_to(x, [2, 3, 4]), tf.fill(tf.shape(x), x[0, 0]), tf.linalg.band_part(x, 1, 0), tf.range(2.0, 5.0, 0.5)], normal(3, 4)),
-    "pads": (lambda x: [tf.pad(x, [[1, 0], [2, 1]]), tf.pad(x, [[0, 1], [0, 1]], constant_values=2), tf.pad(tf.stop_gradient(x), [[1, 0], [2, 1]], "REFLECT")], normal(3, 4)),
-    "blocks": (lambda x: tf.nn.depth_to_space(tf.nn.space_to_depth(x, 2) * 2, 2), normal(2, 4, 6, 3)),
-    "indexing": (lambda x, i: [tf.gather(x, i), tf.gather(x, i, axis=1), tf.gather_nd(x, i), tf.one_hot(i, 4), tf.tensor_scatter_nd_add(x, i, x[:, 0])], normal(5, 4), indices(4, 5, 2)),
+    "activations": (
+        lambda x: [getattr(tf.nn, name)(x) for name in ACTIVATIONS.split()],
+        normal(3, 5) * 4,
+    ),
+    "binary": (
+        lambda x, y: [binary(name)(x, y) for name in BINARY.split()],
+        positive(3, 1, 5),
+        positive(4, 1),
+    ),
+    "integers": (
+        lambda x, y: [binary(name)(x, y) for name in INTEGER.split()],
+        indices(99, 3, 5) - 50,
+        indices(7, 5) + 1,
+    ),
+    "logic": (
+        lambda x, y: [x & y, x | ~y, tf.reduce_all(x, 1), tf.reduce_any(y)],
+        normal(3, 5) > -1,
+        normal(5) > 0,
+    ),
+    "select": (
+        lambda c, x, y: [tf.where(c[:, None], x, y), raw.Select(condition=c, x=x, y=y)],
+        normal(3) > 0,
+        normal(3, 5),
+        normal(3, 5),
+    ),
+    "cast": (
+        lambda x: [
+            tf.cast(tf.cast(x, t), tf.float32)
+            for t in (tf.half, tf.bfloat16, tf.int32, tf.int64, tf.bool, tf.double)
+        ],
+        normal(3, 5) * 9,
+    ),
+    "reductions": (
+        lambda x: [f(x, axes) for f in REDUCTIONS for axes in (None, [], 1, [0, -1])],
+        normal(3, 4, 5),
+    ),
+    "scans": (
+        lambda x: [
+            tf.argmax(x, 1),
+            tf.argmin(x, 0, tf.int32),
+            tf.cumsum(x, 1, True, True),
+            tf.reduce_prod(x),
+        ],
+        normal(3, 4),
+    ),
+    "products": (
+        lambda a, b: [a @ b, tf.matmul(b, a[0], True, True), tf.einsum("bij,jk->kbi", a, b)],
+        normal(2, 7, 5),
+        normal(5, 3),
+    ),
+    "views": (
+        lambda x: [
+            tf.transpose(x, [2, 0, 1]),
+            tf.reshape(x, [tf.shape(x)[0], -1]),
+            x[1:, None, ..., ::-2],
+            tf.squeeze(x[:, :1], 1),
+            tf.reverse(x, [1]),
+            tf.slice(x, [0, 1, 0], [-1, 2, 3]),
+        ],
+        normal(3, 4, 5),
+    ),
+    "joins": (
+        lambda x, y: [
+            tf.concat([x, y, x], 0),
+            tf.stack([x, x], -1),
+            *tf.split(x, 2, 1),
+            *tf.split(x, [1, 3], 1),
+            *tf.unstack(y, axis=1),
+        ],
+        normal(3, 4),
+        normal(2, 4),
+    ),
+    "fills": (
+        lambda x: [
+            tf.tile(x, [2, 3]),
+            tf.broadcast_to(x, [2, 3, 4]),
+            tf.fill(tf.shape(x), x[0, 0]),
+            tf.linalg.band_part(x, 1, 0),
+            tf.range(2.0, 5.0, 0.5),
+        ],
+        normal(3, 4),
+    ),
+    "pads": (
+        lambda x: [
+            tf.pad(x, [[1, 0], [2, 1]]),
+            tf.pad(x, [[0, 1], [0, 1]], constant_values=2),
+            tf.pad(tf.stop_gradient(x), [[1, 0], [2, 1]], "REFLECT"),
+        ],
+        normal(3, 4),
+    ),
+    "blocks": (
+        lambda x: tf.nn.depth_to_space(tf.nn.space_to_depth(x, 2) * 2, 2),
+        normal(2, 4, 6, 3),
+    ),
+    "indexing": (
+        lambda x, i: [
+            tf.gather(x, i),
+            tf.gather(x, i, axis=1),
+            tf.gather_nd(x, i),
+            tf.one_hot(i, 4),
+            tf.tensor_scatter_nd_add(x, i, x[:, 0]),
+        ],
+        normal(5, 4),
+        indices(4, 5, 2),
+    ),
     "segments": (lambda x, i: tf.math.unsorted_segment_sum(x, i, 3), normal(5, 4), indices(3, 5)),
     "top_k": (lambda x: tuple(tf.math.top_k(x, 3)), normal(3, 7)),
-    "entropy": (lambda x, p, i: [tf.nn.softmax_cross_entropy_with_logits(p, x), tf.nn.sparse_softmax_cross_entropy_with_logits(i, x)], normal(3, 7), positive(3, 7), indices(7, 3)),
-    "conv": (lambda x, w, b: [tf.nn.relu(tf.nn.bias_add(tf.nn.conv2d(x, w, 1, "SAME"), b)), tf.nn.conv2d(x, w, 2, "VALID"), tf.nn.conv2d(x, w, 1, [[0, 0], [1, 2], [0, 1], [0, 0]])], IMAGE, normal(3, 2, 6, 5) / 4, normal(5)),
-    "conv3d": (lambda x, w: tf.nn.conv3d(x, w, [1] * 5, "SAME"), normal(1, 3, 4, 5, 2), normal(2, 2, 3, 2, 3)),
-    "depthwise": (lambda x, w: tf.nn.depthwise_conv2d(x, w, [1, 2, 2, 1], "SAME"), IMAGE, normal(3, 3, 6, 2)),
-    "pooling": (lambda x: [f(x, 3, 2, padding) for f in (tf.nn.max_pool2d, tf.nn.avg_pool2d) for padding in ("SAME", "VALID")], IMAGE),
-    "resize": (lambda x: [tf.image.resize(tf.stop_gradient(x), [5, 13], method) for method in ("bilinear", "nearest")], IMAGE),
+    "entropy": (
+        lambda x, p, i: [
+            tf.nn.softmax_cross_entropy_with_logits(p, x),
+            tf.nn.sparse_softmax_cross_entropy_with_logits(i, x),
+        ],
+        normal(3, 7),
+        positive(3, 7),
+        indices(7, 3),
+    ),
+    "conv": (
+        lambda x, w, b: [
+            tf.nn.relu(tf.nn.bias_add(tf.nn.conv2d(x, w, 1, "SAME"), b)),
+            tf.nn.conv2d(x, w, 2, "VALID"),
+            tf.nn.conv2d(x, w, 1, [[0, 0], [1, 2], [0, 1], [0, 0]]),
+        ],
+        IMAGE,
+        normal(3, 2, 6, 5) / 4,
+        normal(5),
+    ),
+    "conv3d": (
+        lambda x, w: tf.nn.conv3d(x, w, [1] * 5, "SAME"),
+        normal(1, 3, 4, 5, 2),
+        normal(2, 2, 3, 2, 3),
+    ),
+    "depthwise": (
+        lambda x, w: tf.nn.depthwise_conv2d(x, w, [1, 2, 2, 1], "SAME"),
+        IMAGE,
+        normal(3, 3, 6, 2),
+    ),
+    "pooling": (
+        lambda x: [
+            f(x, 3, 2, padding)
+            for f in (tf.nn.max_pool2d, tf.nn.avg_pool2d)
+            for padding in ("SAME", "VALID")
+        ],
+        IMAGE,
+    ),
+    "resize": (
+        lambda x: [
+            tf.image.resize(tf.stop_gradient(x), [5, 13], method)
+            for method in ("bilinear", "nearest")
+        ],
+        IMAGE,
+    ),
     "training_norm": batch_norm(True),
     "stored_norm": batch_norm(False),
-    "random": (lambda seed: [f([5, 9], seed, dtype=t) for f in (tf.random.stateless_uniform, tf.random.stateless_normal, tf.random.stateless_truncated_normal) for t in (tf.float32, tf.half)], np.array([3, -4])),
+    "random": (
+        lambda seed: [
+            f([5, 9], seed, dtype=t)
+            for f in (
+                tf.random.stateless_uniform,
+                tf.random.stateless_normal,
+                tf.random.stateless_truncated_normal,
+            )
+            for t in (tf.float32, tf.half)
+        ],
+        np.array([3, -4]),
+    ),
     "empty": (lambda x, w: [tf.nn.relu(x @ w), tf.reduce_sum(x, 0)], normal(0, 4), normal(4, 3)),
 }
-# fmt: on
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -124,8 +270,11 @@ def test_operators_and_their_gradients(name):
     function = with_gradients(function)
     expected = on("CPU", function, *arrays)
     tolerance = 2e-3 if name in ("cast", "random") else 1e-4
-    same(on("NPU:0", function, *arrays), expected, tolerance)
-    same(on("NPU:0", traced(function, *arrays), *arrays), expected, tolerance)
+    with Recording() as seen:
+        same(on("NPU:0", function, *arrays), expected, tolerance)
+        same(on("NPU:0", traced(function, *arrays), *arrays), expected, tolerance)
+    assert seen.kernels
+    assert list(seen.host_ops) == ["Cumprod"] * (name == "scans"), "only Prod's gradient falls back"
 
 
 @pytest.mark.parametrize("draw", [tf.random.uniform, tf.random.normal, tf.random.truncated_normal])
