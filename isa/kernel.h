@@ -31,6 +31,7 @@ struct aclsim_kernel {
     uint64_t *words;
     uint64_t hash; /* of engine, entry and words */
     uint32_t references;
+    bool always_ends; /* its maker's promise, which is not encoded: no budget applies */
 };
 
 static inline uint64_t isa_header(unsigned opcode, unsigned operand_count)

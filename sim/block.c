@@ -187,6 +187,8 @@ bool sim_block_poll(sim_part *part)
     int64_t budget = part->core.params->budget_instructions;
     if (atomic_load_explicit(&block->launch->faulted_block, memory_order_relaxed) < block->index)
         return false;
+    if (block->launch->spec.kernel->always_ends)
+        block->budget_start = block->work;
     if (block->work - block->budget_start >= budget)
         return sim_raise_budget(part);
     sim_sweep_progress(block, block->work - block->work_at_poll);

@@ -26,6 +26,7 @@ typedef struct sim_core {
     bool waveform;   /* as in the launch's spec */
     bool overflowed; /* sticky; set in both modes when finite operands give too large a result */
     int64_t cube_flops, vector_flops, cube_peak_cycles;
+    int64_t slow_work; /* host time beyond an instruction's usual, in scalar instructions */
 } sim_core;
 
 /* Records the fault of the running instruction, whose place and text it adds. Returns false. */

@@ -239,7 +239,8 @@ static bool execute_vector(sim_part *part, const uint64_t *instruction,
     if (!(unit ? unit->execute(unit->context, core, instruction, operands, event)
                : sim_vector_execute(core, instruction, operands, event)))
         return false;
-    part->block->budget_start -= (part->block->work - work_before) * SIM_VECTOR_SURCHARGE;
+    if (unit && core->compute)
+        core->slow_work += (part->block->work - work_before) * SIM_VECTOR_UNIT_SLOWDOWN;
     worker->totals.vector_cycles += event->work.cycles;
     if (event->work.conflict_cycles == 0)
         return true;
@@ -285,6 +286,8 @@ static sim_stop execute(sim_part *part, const uint64_t *instruction, sim_event *
     default:
         done = execute_cube(part, instruction, &operands, event);
     }
+    part->block->budget_start -= part->core.slow_work;
+    part->core.slow_work = 0;
     return done ? SIM_RUNNING : SIM_FAULTED;
 }
 

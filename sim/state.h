@@ -28,8 +28,8 @@
 #define SIM_BYTES_PER_UNIT 16
 #define SIM_CUBE_FLOPS_PER_UNIT 128
 
-/* The budget must hold for the portable vector code too, which is far slower than a copy. */
-#define SIM_VECTOR_SURCHARGE 7
+/* The budget must hold for a vector unit in RTL too, which takes about so many times longer. */
+#define SIM_VECTOR_UNIT_SLOWDOWN 48
 
 typedef struct sim_block sim_block;
 typedef struct sim_worker sim_worker;

@@ -75,6 +75,7 @@ aclsim_status plan_kernel(planner *p, aclsim_builder *builder, int64_t blocks, c
     aclsim_kernel *kernel = aclsim_builder_finish(builder, &cause);
     if (!kernel)
         return set_error(error, cause.status, "%s", cause.message);
+    kernel->always_ends = true;
     aclsim_status status = add_kernel(p->plan, kernel, blocks, args, arg_count, error);
     aclsim_kernel_release(kernel);
     return status;

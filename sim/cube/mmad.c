@@ -5,6 +5,8 @@
 #include "sim/cube/host.h"
 
 #define PIECE_ROWS 256
+#define EXACT_PRODUCTS_PER_UNIT 32
+#define FUSED_PRODUCTS_PER_UNIT 2
 
 typedef struct scratch {
     float b[CUBE_PIECE][CUBE_PIECE];
@@ -21,6 +23,11 @@ typedef struct product {
     uint8_t *dst;
     int64_t depth, k_tiles, n_tiles;
 } product;
+
+static bool is_exact(const aclsim_mmad_operands *o)
+{
+    return o->type == ACLSIM_I8 || o->type == ACLSIM_F16;
+}
 
 static void widen_a(const product *p, int64_t row, int64_t rows, int64_t first_k, int64_t depth)
 {
@@ -52,7 +59,7 @@ static void multiply_rows(const product *p, int64_t row, int64_t rows, int64_t f
                         .m = rows,
                         .k = min_i64(CUBE_PIECE, o->k - first_k),
                         .integer = o->type == ACLSIM_I8,
-                        .exact = o->type == ACLSIM_I8 || o->type == ACLSIM_F16};
+                        .exact = is_exact(o)};
     widen_a(p, row, rows, first_k, piece.k);
     for (int64_t col = 0; col < o->n; col += CUBE_PIECE) {
         int64_t cols = min_i64(CUBE_PIECE, o->n - col);
@@ -81,6 +88,13 @@ static bool multiply(const product *p)
         for (int64_t k = 0; k < max_i64(p->o->k, 1); k += CUBE_PIECE)
             multiply_rows(p, row, min_i64(PIECE_ROWS, p->o->m - row), k);
     return fetestexcept(FE_OVERFLOW) != 0;
+}
+
+/* Widening a factor costs about as much as a tile of rows; an inexact product calls fmaf. */
+static int64_t portable_work(const product *p)
+{
+    int64_t products = (p->o->m + CUBE_SIDE) * p->o->k * p->n_tiles * CUBE_SIDE;
+    return products / (is_exact(p->o) ? EXACT_PRODUCTS_PER_UNIT : FUSED_PRODUCTS_PER_UNIT);
 }
 
 bool cube_mmad(sim_core *core, const aclsim_mmad_operands *o, sim_event *event)
@@ -122,6 +136,8 @@ bool cube_mmad(sim_core *core, const aclsim_mmad_operands *o, sim_event *event)
     event->work.drain_cycles = (uint32_t)params->cube_drain_cycles;
     core->cube_flops += 2 * o->m * o->k * o->n;
     core->cube_peak_cycles += steps;
+    if (core->compute && p.host == &cube_host_portable)
+        core->slow_work += portable_work(&p);
     if (core->compute && o->n > 0 && multiply(&p))
         core->overflowed = true;
     return true;

@@ -159,6 +159,8 @@ void vector_run_lanes(sim_core *core, const vector_level *level, const vector_pl
     w.level = level;
     w.plan = plan;
     w.kernel = level->kernel(&plan->function);
+    if (w.kernel == vector_reference)
+        core->slow_work += plan->elements * VECTOR_REFERENCE_WORK;
     w.job.function = plan->function;
     w.job.env = vector_env(core);
     w.job.broadcast = plan->has_scalar;

@@ -66,6 +66,7 @@ extern const vector_level vector_avx2, vector_avx512;
 
 /* The reference semantics, lane by lane. The other levels leave their rare cases to it. */
 vector_kernel vector_reference;
+#define VECTOR_REFERENCE_WORK 6 /* a lane's `slow_work` there */
 
 /* The instruction that a reduction's steps apply. */
 static inline aclsim_opcode vector_reduction_step(aclsim_opcode opcode)

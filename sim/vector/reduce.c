@@ -57,6 +57,8 @@ static void reduce_repeats(sim_core *core, const vector_level *level, const vect
     vector_kernel *step = level->kernel(&plan->function);
     vector_job job = {
         .function = plan->function, .env = vector_env(core), .rows = 1, .dst = core->scratch};
+    if (step == vector_reference)
+        core->slow_work += (end - first) * lanes * VECTOR_REFERENCE_WORK;
     vector_stencil stencil;
     if (!in_place)
         make_stencil(plan, width, &job.env, &stencil);

@@ -156,6 +156,34 @@ static void new_data_renews_the_budget(void **state)
     fixture_close(f);
 }
 
+static bool runs_on(sim_simd simd, const char *engine, const char *body)
+{
+    sim_config config = fixture_split();
+    config.simd = simd;
+    config.params.budget_instructions = BUDGET;
+    fixture *f = fixture_open(config);
+    bool ran = fixture_run(f, assemble(engine, body), 1, FIXTURE_ARGS(0));
+    assert_true(ran || f->fault.kind == SIM_FAULT_BUDGET);
+    fixture_close(f);
+    return ran;
+}
+
+static void the_budget_follows_the_speed_of_the_host_path(void **state)
+{
+    (void)state;
+    const char *sums = "again: vadd.f16 dst=0, src0=0, src1=0, count=16384\n"
+                       "add r2, r2, 1\nblt r2, 32, again";
+    const char *product = "mmad.bf16 dst=0, a=0, b=0, m=128, k=128, n=128";
+    assert_false(runs_on(SIM_SIMD_PORTABLE, "vector", sums));
+    assert_false(runs_on(SIM_SIMD_PORTABLE, "cube", product));
+#ifdef __x86_64__
+    if (!__builtin_cpu_supports("avx2"))
+        return;
+    assert_true(runs_on(SIM_SIMD_AVX2, "vector", sums));
+    assert_true(runs_on(SIM_SIMD_AVX2, "cube", product));
+#endif
+}
+
 /* Later blocks fault sooner, so other threads find theirs first. */
 static void the_lowest_block_is_named(void **state)
 {
@@ -217,6 +245,7 @@ int main(void)
         cmocka_unit_test(flags_that_never_come),
         cmocka_unit_test(endless_loops),
         cmocka_unit_test(new_data_renews_the_budget),
+        cmocka_unit_test(the_budget_follows_the_speed_of_the_host_path),
         cmocka_unit_test(the_lowest_block_is_named),
         cmocka_unit_test(another_vector_unit_takes_over),
         cmocka_unit_test(impossible_launches_are_refused),

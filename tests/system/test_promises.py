@@ -66,6 +66,11 @@ def test_values_mode_gives_the_values_of_full(reference):
     assert run_all(soc, mode="values")[0] == values
 
 
+def test_no_operator_is_taken_for_an_endless_loop(reference):
+    soc, values, _ = reference
+    assert run_all(soc, mode="values", set="instruction_budget=1")[0] == values
+
+
 def time_of(name, side, **options):
     x = np.zeros((side, side), np.float16)
     with closing(npu.Chip(npu.SPLIT, mode="timing", **options)) as chip:
