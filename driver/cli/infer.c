@@ -68,8 +68,7 @@ static void note_choices(const inference *in, const onnx_file *file, const aclsi
         const graph_value *value = graph->inputs.items[i].value;
         if (value->bound)
             fprintf(stderr,
-                    "aclsim: compiled for the values of %s, which decide a shape or the like; "
-                    "what follows from them alone is not timed\n",
+                    "aclsim: compiled for the values of %s, which decide a shape or the like\n",
                     declared[i].name);
         if (!given_find(&in->given, declared[i].name) &&
             !shape_equal(&declared[i].shape, &value->shape))

@@ -118,7 +118,7 @@ static aclsim_status compute(evaluation *e, graph_value *target, void *data, acl
     while (e->pending_count) {
         size_t depth = e->pending_count;
         graph_value *value = e->pending[depth - 1];
-        const graph_node *node = value->producer;
+        const graph_node *node = value->assumed ? NULL : value->producer;
         for (size_t i = 0; node && i < node->input_count; i++)
             TRY(require(e, node->inputs[i], error));
         if (e->pending_count > depth)
@@ -149,7 +149,7 @@ aclsim_status graph_evaluate_into(graph_value *value, void *data, aclsim_error *
                          "the values of %s must be known when the model compiles", value->name);
     if (!graph_bytes(value))
         return ACLSIM_OK;
-    if (!value->producer) {
+    if (!value->producer || value->assumed) {
         value->bound |= !value->data;
         memcpy(data, value->data ? value->data : value->assumed, graph_bytes(value));
         return ACLSIM_OK;
@@ -169,10 +169,19 @@ aclsim_status graph_evaluate(aclsim_graph *graph, graph_value *value, aclsim_err
 {
     if (value->data)
         return ACLSIM_OK;
+    if (value->assumed) {
+        value->bound = true;
+        return ACLSIM_OK;
+    }
     void *data = graph_alloc(graph, value->known ? graph_bytes(value) : 0, 1);
     if (!data)
         return out_of_memory(error);
     TRY(graph_evaluate_into(value, data, error));
+    if (!value->constant) {
+        value->assumed = data;
+        value->bound = true;
+        return ACLSIM_OK;
+    }
 
     /* The node may have other outputs that are still needed, so it gets a stand-in for this one. */
     graph_node *node = value->producer;
@@ -182,10 +191,9 @@ aclsim_status graph_evaluate(aclsim_graph *graph, graph_value *value, aclsim_err
         TRY(graph_add_value(graph, value->name, value->type, &value->shape, &node->outputs[i],
                             error));
         node->outputs[i]->producer = node;
-        node->outputs[i]->constant = value->constant;
+        node->outputs[i]->constant = true;
     }
     value->producer = NULL;
     value->data = data;
-    value->constant = true;
     return ACLSIM_OK;
 }

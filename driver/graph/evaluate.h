@@ -9,7 +9,7 @@
  */
 aclsim_status graph_evaluate_into(graph_value *value, void *data, aclsim_error *error);
 
-/* The same into the graph's memory, which makes the value a literal. */
+/* The same into the graph's memory: a constant becomes a literal, and any other is `assumed`. */
 aclsim_status graph_evaluate(aclsim_graph *graph, graph_value *value, aclsim_error *error);
 
 #endif

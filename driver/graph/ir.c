@@ -205,7 +205,17 @@ aclsim_status graph_call(const graph_node *node, op_call *call, op_tensor **view
     return ACLSIM_OK;
 }
 
-static aclsim_status settle_constant_inputs(aclsim_graph *graph, const graph_node *spec,
+/* The literal is not `constant`, so the nodes that read it are not folded: they run and take time. */
+static aclsim_status stand_in(aclsim_graph *graph, graph_value **value, aclsim_error *error)
+{
+    const graph_value *bound = *value;
+    TRY(graph_add_literal(graph, bound->name, bound->type, &bound->shape, bound->assumed, value,
+                          error));
+    (*value)->constant = false;
+    return ACLSIM_OK;
+}
+
+static aclsim_status settle_constant_inputs(aclsim_graph *graph, graph_node *spec,
                                             aclsim_error *error)
 {
     for (size_t i = 0; i < spec->input_count; i++) {
@@ -218,11 +228,15 @@ static aclsim_status settle_constant_inputs(aclsim_graph *graph, const graph_nod
                              "must be known when the model compiles",
                              i, input->name);
         TRY(graph_evaluate(graph, input, error));
+        if (input->data)
+            continue;
+        spec->inputs = copy_of(graph, spec->inputs, spec->input_count, sizeof(graph_value *));
+        TRY(spec->inputs ? stand_in(graph, &spec->inputs[i], error) : out_of_memory(error));
     }
     return ACLSIM_OK;
 }
 
-static aclsim_status infer_outputs(aclsim_graph *graph, const graph_node *spec, aclsim_error *error)
+static aclsim_status infer_outputs(aclsim_graph *graph, graph_node *spec, aclsim_error *error)
 {
     if (!spec->output_count || spec->output_count > GRAPH_MAX_OPERANDS ||
         spec->input_count > GRAPH_MAX_OPERANDS)
@@ -260,10 +274,11 @@ static aclsim_status name_results(aclsim_graph *graph, const graph_node *node, a
 aclsim_status graph_add_node(aclsim_graph *graph, const graph_node *spec, graph_node *before,
                              aclsim_error *error)
 {
-    aclsim_status status = infer_outputs(graph, spec, error);
+    graph_node settled = *spec;
+    aclsim_status status = infer_outputs(graph, &settled, error);
     if (status == ACLSIM_OK) {
         graph_node *node;
-        TRY(graph_link_node(graph, spec, before, &node, error));
+        TRY(graph_link_node(graph, &settled, before, &node, error));
         return spec->layer ? ACLSIM_OK : name_results(graph, node, error);
     }
     if (spec->name && *spec->name)
@@ -276,7 +291,7 @@ aclsim_status graph_add_node(aclsim_graph *graph, const graph_node *spec, graph_
 void graph_count_uses(aclsim_graph *graph)
 {
     for (size_t i = 0; i < graph->value_count; i++) {
-        graph->values[i]->uses = 0;
+        graph->values[i]->uses = graph->values[i]->bound;
         graph->values[i]->is_output = false;
     }
     for (size_t i = 0; i < graph->outputs.count; i++) {

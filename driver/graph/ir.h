@@ -26,12 +26,12 @@ typedef struct graph_value {
     uint8_t order[SHAPE_MAX_RANK]; /* the layout: dimensions from the outermost in memory */
     struct graph_node *producer;   /* NULL for an input or a literal */
     const void *data;              /* a literal's elements, in `order` */
-    const void *assumed;           /* see graph_assume */
+    const void *assumed;           /* see graph_assume; also what follows from such inputs */
     bool constant;
     bool known; /* constant, or computed from constants and assumed inputs */
-    bool bound; /* an assumed input whose values a node now depends on */
+    bool bound; /* not constant, yet the compiler has used its values; it is still computed */
 
-    /* Set by graph_count_uses. Being an output counts as a use. */
+    /* Set by graph_count_uses. Being an output counts as a use, as does being bound. */
     size_t uses;
     bool is_output;
 } graph_value;
@@ -100,7 +100,7 @@ void graph_unlink_node(aclsim_graph *graph, graph_node *node);
 
 /*
  * The same after checking it; fills `spec->outputs` with new values. An input that decides a shape
- * must be `known`, and becomes a literal.
+ * must be `known`, and the node gets a literal in its place.
  */
 aclsim_status graph_add_node(aclsim_graph *graph, const graph_node *spec, graph_node *before,
                              aclsim_error *error);

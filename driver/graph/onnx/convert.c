@@ -168,7 +168,8 @@ static uint64_t known_bits(conversion *c, graph_value *value, size_t index)
                  value->name) ||
         !succeeds(c, graph_evaluate(c->importer->reader.graph, value, c->importer->error)))
         return 0;
-    return num_load(value->type, (const char *)value->data + index * dtype_bytes(value->type));
+    const char *data = value->data ? value->data : value->assumed;
+    return num_load(value->type, data + index * dtype_bytes(value->type));
 }
 
 double cv_known_number(conversion *c, graph_value *value, size_t index)

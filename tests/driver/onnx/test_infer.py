@@ -81,6 +81,21 @@ def test_an_input_that_gives_a_shape_is_bound(tmp_path):
     assert (outputs(tmp_path)[0] == X.reshape(5, 24)).all()
 
 
+@pytest.mark.parametrize("flag", ["--mode=full", "--mode=timing", "--precision-mode=fp16"])
+def test_layers_around_a_shape_that_data_decides_are_timed(tmp_path, flag):
+    nodes = [
+        node("MatMul", ["x", "w"], ["h"], "backbone"),
+        node("Greater", ["h", "zero"], ["keep"], "threshold"),
+        node("NonZero", ["keep"], ["at"], "find"),
+        node("Transpose", ["at"], ["y"], "turn"),
+    ]
+    run = start(tmp_path, model(nodes, {"x": X}, ["y"], {"w": W, "zero": F(0)}), {"x": X}, flag)
+    rows = re.findall(r"^ +[\d.]+ [um]s .* (\w+)$", run.stdout, re.M)
+    assert set(rows) == {"backbone", "threshold", "find", "turn"}, run.stderr
+    if flag != "--mode=timing":
+        np.testing.assert_array_equal(outputs(tmp_path)[0], np.argwhere(X @ W > 0))
+
+
 def test_precision_flags_reach_the_compiler(tmp_path):
     def error(*flags):
         return np.abs(infer(tmp_path, DENSE, {"x": X}, *flags)[0] - np.tanh(X @ W)).max()
