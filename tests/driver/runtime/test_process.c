@@ -177,6 +177,27 @@ static int leave_work_queued(void)
     return aclrtMemsetAsync((char *)counter + 8, 8, 0, 8, NULL);
 }
 
+static int32_t *pinned;
+
+static void read_pinned_late(void)
+{
+    _exit(aclrtSynchronizeDevice() ? 100 : *pinned);
+}
+
+static int leave_a_copy_queued(void)
+{
+    atexit(read_pinned_late);
+    EXPECT(start_kernels() == 0 && aclrtMallocHost((void **)&pinned, 4) == 0);
+    *pinned = 0;
+    return aclrtMemcpyAsync(pinned, 4, counter, 4, ACL_MEMCPY_DEVICE_TO_HOST, NULL);
+}
+
+static void a_late_destructor_gets_the_results_that_it_waits_for(void **state)
+{
+    (void)state;
+    assert_int_equal(in_child(leave_a_copy_queued, NULL, NULL), 6);
+}
+
 static void assert_query(const char *sql, const char *expected)
 {
     sqlite3 *db;
@@ -240,6 +261,7 @@ int main(void)
         cmocka_unit_test(acl_json_is_read_and_must_not_change),
         cmocka_unit_test(a_child_can_use_devices_only_if_its_parent_opened_none),
         cmocka_unit_test(exit_finishes_the_work_and_the_trace),
+        cmocka_unit_test(a_late_destructor_gets_the_results_that_it_waits_for),
         cmocka_unit_test(the_log_follows_its_variables),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
