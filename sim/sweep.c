@@ -211,7 +211,8 @@ static bool within_shared_budget(const sim_launch *launch)
     for (uint32_t i = 0; i < launch->spec.blocks; i++)
         if (launch->kept[i])
             spent += launch->kept[i]->work - launch->kept[i]->budget_start;
-    return launch->spec.kernel->always_ends || spent <= launch->machine->config.params.budget_instructions;
+    return launch->spec.kernel->always_ends ||
+           spent <= launch->machine->config.params.budget_instructions;
 }
 
 /* Runs blocks that wait for each other to their end, with a sweep for each meeting. */

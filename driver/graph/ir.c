@@ -205,7 +205,8 @@ aclsim_status graph_call(const graph_node *node, op_call *call, op_tensor **view
     return ACLSIM_OK;
 }
 
-/* The literal is not `constant`, so the nodes that read it are not folded: they run and take time. */
+/* The literal is not `constant`, so the nodes that read it are not folded: they run and take time.
+ */
 static aclsim_status stand_in(aclsim_graph *graph, graph_value **value, aclsim_error *error)
 {
     const graph_value *bound = *value;

@@ -10,6 +10,7 @@ import acl
 import npu
 import numpy as np
 import pytest
+from acl._binding import INT, POINTER, SIZE, TEXT, bind
 from numpy.testing import assert_allclose, assert_array_equal
 from single_op import Tensor, add, atc, attr, entry, execute, lists, load, ok, on_device, refused
 from single_op import tensor as spec
@@ -228,6 +229,43 @@ def test_blas(transposed, tmp_path):
     handle = ok(acl.blas.create_handle_for_gemm_ex(*head, 1, 1, 1, 0))
     ok(acl.op.execute_with_handle(handle, lists(operands)[1], [operands[2].buffer], 0))
     assert_array_equal(operands[2].read(), c)
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_integer_and_vector_products(transposed, tmp_path):
+    rng = np.random.default_rng(2)
+    a, x, y = (rng.integers(-128, 128, size) for size in [(5, 70), (70, 1), (5, 1)])
+    operands = [Tensor(a.T if transposed else a, "i1"), Tensor(x, "i1")]
+    operands += [Tensor(value, "i4") for value in (y, 3, -2)]
+    specs = [spec(t.array.dtype.name, list(t.array.shape)) for t in operands]
+    attrs = [attr("transpose_a", "bool", transposed), attr("transpose_b", "bool", False)]
+    load(tmp_path, entry("GEMM", specs, [specs[2]], attr=attrs))
+    pa, px, py, alpha, beta = (operand.address for operand in operands)
+    turn, i8, i32 = int(transposed), 2, 3
+    handle = ok(acl.blas.create_handle_for_gemv_ex(turn, 5, 70, i8, i8, i32, 0))
+    for call, *arguments in [
+        (acl.blas.s8gemm, turn, 0, 0, 5, 1, 70, alpha, pa, -1, px, -1, beta, py, -1, 0, 0),
+        (acl.blas.gemv_ex, turn, 5, 70, alpha, pa, -1, i8, px, 1, i8, beta, py, 1, i32, 0, 0),
+        (acl.op.execute_with_handle, handle, lists(operands)[1], [operands[2].buffer], 0),
+    ]:
+        ok(call(*arguments))
+        y = 3 * a @ x - 2 * y
+        assert_array_equal(operands[2].read(), y)
+
+
+def test_compile_options_are_kept_or_refused():
+    put, get = bind("aclSetCompileopt", INT, TEXT), bind("aclGetCompileopt", INT, POINTER, SIZE)
+    precision, cores, jit = 0, 1, 10
+    text = np.zeros(8, np.uint8)
+    ok(put(jit, "disable"))
+    refused(get(jit, text.ctypes.data, 7), INVALID, "8 bytes")
+    ok(get(jit, text.ctypes.data, 8))
+    assert text.tobytes() == b"disable\0"
+    ok(put(precision, "must_keep_origin_dtype"))
+    refused(put(precision, "force_fp16"), 200006, "keeps its tensors' types")
+    refused(put(cores, "4"), 200006, "--set")
+    refused(get(cores, text.ctypes.data, 8), 200001, "not set")
+    refused(put(17, "x"), INVALID)
 
 
 def test_a_folder_loads_whole_and_once(tmp_path):

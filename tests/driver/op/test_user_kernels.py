@@ -5,6 +5,7 @@ import subprocess
 import acl
 import numpy as np
 import pytest
+from acl._binding import POINTER, SIZE, UINT, Out, bind
 from single_op import Tensor, ok, on_device, refused
 
 SOURCE = """
@@ -48,6 +49,25 @@ def test_arguments_on_the_host_on_the_device_or_in_a_list(binary):
     refused(acl.rt.launch_kernel(mark, 1, args.ctypes.data, 16, 0), 100000, "kernel function")
     refused(acl.rt.kernel_args_finalize(listed), 100000)
     refused(acl.rt.binary_unload(binary), 100000)
+
+
+def test_the_calls_that_only_c_has(binary, tmp_path):
+    load = bind("aclrtBinaryLoadFromData", POINTER, SIZE, POINTER, Out(POINTER))
+    launch = bind("aclrtLaunchKernelV2", POINTER, UINT, POINTER, SIZE, POINTER, POINTER)
+    tail = (POINTER, SIZE) * 2  # the arguments and the placeholders
+    launch_from_host = bind("aclrtLaunchKernelWithHostArgs", POINTER, UINT, POINTER, POINTER, *tail)
+    data = np.fromfile(tmp_path / "k.bin", np.uint8)
+    refused(load(data.ctypes.data, data.size - 1, 0), 100006)
+    refused(load(Tensor(data).address, data.size, 0), 100000, "not on the host")
+    mark = ok(acl.rt.binary_get_function(ok(load(data.ctypes.data, data.size, 0)), "mark"))
+    data[:] = 0
+    out = Tensor([0] * 4, np.int32)
+    args = np.uint64([out.address, 5])
+    ok(launch(mark, 3, Tensor(args).address, 16, 0, 0))
+    args[1] = 6
+    ok(launch_from_host(mark, 1, 0, 0, args.ctypes.data, 16, 0, 0))
+    refused(launch_from_host(mark, 4, 0, 0, args.ctypes.data, 16, args.ctypes.data, 1), 207000)
+    assert out.read().tolist() == [6, 5, 5, 0]
 
 
 def test_bad_launches(binary, tmp_path):
