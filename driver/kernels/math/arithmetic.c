@@ -43,6 +43,15 @@ static ex modulo(const operands *o)
     return ex_add(remainder, ex_select(floor_differs(remainder, o->y), o->y, 0));
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the signature of a row's `check` */
+static aclsim_status check_decimals(const op_call *call, aclsim_dtype *type, aclsim_error *error)
+{
+    (void)type;
+    if (op_attr_int(call, "decimals", 0))
+        return set_error(error, ACLSIM_UNSUPPORTED, "`decimals` must be 0");
+    return ACLSIM_OK;
+}
+
 static ex rounded(const operands *o)
 {
     return ex_convert(ex_type(o->x), o->x, o->row->variant);
@@ -197,7 +206,7 @@ const op_def op_arithmetic_defs[] = {
     UNARY("Floor", ROUNDING(rounded, 0, FLOOR)),
     UNARY("Ceil", ROUNDING(rounded, 0, CEIL)),
     UNARY("Trunc", ROUNDING(rounded, 0, TRUNC)),
-    UNARY("Round", ROUNDING(rounded, 0, RINT)),
+    UNARY("Round", ROUNDING(rounded, 0, RINT), .check = check_decimals),
     UNARY("Rint", ROUNDING(rounded, 0, RINT)),
     UNARY("Exp", exponential, TYPES_FLOAT, 0),
     UNARY("Log", logarithm, TYPES_FLOAT, 0),

@@ -1,4 +1,6 @@
 /* Between floats and small integers, by a scale and a zero point. */
+#include <string.h>
+
 #include "driver/kernels/math/elementwise.h"
 
 #define TYPES_QUANTIZED                                                                            \
@@ -74,7 +76,62 @@ static aclsim_status dynamic_plan(planner *p, const plan_call *call, aclsim_erro
     return expr_plan(p, &e, error);
 }
 
+/* ---- The vendor's forms, whose scale and offset are attributes ---- */
+
+static aclsim_round rounding_of(const op_call *call)
+{
+    static const char *const names[] = {[ACLSIM_ROUND_RINT] = "Round",
+                                        [ACLSIM_ROUND_FLOOR] = "Floor",
+                                        [ACLSIM_ROUND_CEIL] = "Ceil",
+                                        [ACLSIM_ROUND_TRUNC] = "Trunc"};
+    const char *name = op_attr_string(call, "round_mode", "Round");
+    for (aclsim_round mode = 0; mode < COUNT_OF(names); mode++)
+        if (names[mode] && !strcmp(name, names[mode]))
+            return mode;
+    return ACLSIM_ROUND_NONE;
+}
+
+static ex scaled(const operands *o, ex x)
+{
+    double scale = attribute(o, "scale", 1);
+    return ex_mul(x, op_attr_int(o->call, "sqrt_mode", 0) ? scale * scale : scale);
+}
+
+static ex ascend_quant(const operands *o)
+{
+    ex steps = ex_add(scaled(o, as_float(o->x)), attribute(o, "offset", 0));
+    return ex_convert(ACLSIM_F32, steps, rounding_of(o->call));
+}
+
+static ex ascend_anti_quant(const operands *o)
+{
+    return scaled(o, ex_add(as_float(o->x), attribute(o, "offset", 0)));
+}
+
+static aclsim_status ascend_quant_type(const op_call *call, aclsim_dtype *type, aclsim_error *error)
+{
+    *type = ACLSIM_I8;
+    if (op_attr_int(call, "dst_type", ACLSIM_I8) != ACLSIM_I8)
+        return set_error(error, ACLSIM_UNSUPPORTED, "`dst_type` must be int8");
+    if (rounding_of(call) == ACLSIM_ROUND_NONE)
+        return set_error(error, ACLSIM_INVALID, "`round_mode` must be Round, Floor, Ceil or Trunc");
+    return ACLSIM_OK;
+}
+
+static aclsim_status ascend_anti_quant_type(const op_call *call, aclsim_dtype *type,
+                                            aclsim_error *error)
+{
+    int64_t wanted = op_attr_int(call, "dtype", ACLSIM_F32);
+    if (!dtype_in_set(wanted, ACLSIM_TYPES_FLOAT))
+        return set_error(error, ACLSIM_UNSUPPORTED, "`dtype` must be float16 or float32");
+    *type = (aclsim_dtype)wanted;
+    return ACLSIM_OK;
+}
+
 const op_def op_quantize_defs[] = {
+    UNARY("AscendQuant", ascend_quant, ACLSIM_TYPES_FLOAT, 0, .check = ascend_quant_type),
+    UNARY("AscendAntiQuant", ascend_anti_quant, ACLSIM_TYPE_BIT(I8), 0,
+          .check = ascend_anti_quant_type),
     ELEMENTWISE("QuantizeLinear", 2, 3, quantize_linear, TYPES_NUMBER, RAW | MIXED,
                 .check = quantized_type, .channel_axis = scale_axis),
     ELEMENTWISE("DequantizeLinear", 2, 3, dequantize_linear, TYPES_NUMBER, MIXED,

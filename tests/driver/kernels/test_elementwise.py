@@ -245,6 +245,33 @@ def test_quantisation():
     np.testing.assert_array_equal(q, np.clip(np.rint(x / scale) + zero, 0, 255))
 
 
+@pytest.mark.parametrize(
+    ("mode", "rounded"),
+    [("Round", np.rint), ("Floor", np.floor), ("Ceil", np.ceil), ("Trunc", np.trunc)],
+)
+def test_quantisation_by_attributes(mode, rounded):
+    x = np.arange(-700, 700, dtype=np.float16)
+    q = run("AscendQuant", x, scale=0.5, sqrt_mode=1, offset=-3.0, round_mode=mode)
+    assert q.dtype == np.int8
+    np.testing.assert_array_equal(q, np.clip(rounded(x / 4 - 3), -128, 127))
+    back = run("AscendAntiQuant", q, scale=4.0, offset=3.0, dtype=npu.type_id(np.float16))
+    assert back.dtype == np.float16
+    np.testing.assert_array_equal(back, (q + 3.0) * 4)
+
+
+@pytest.mark.parametrize(
+    ("op", "attrs"),
+    [
+        ("AscendQuant", {"round_mode": "Hybrid"}),
+        ("AscendQuant", {"dst_type": 29}),
+        ("Round", {"decimals": 2}),
+    ],
+)
+def test_attributes_that_would_change_the_result_are_not_ignored(op, attrs):
+    with pytest.raises(npu.Refused, match=next(iter(attrs))):
+        run(op, np.float32([1.234]), **attrs)
+
+
 def test_saturating_chip_keeps_functions_right_at_the_extremes():
     chip, x = npu.chip(npu.COUPLED), np.float16([-60000, -20, 0, 20, 60000])
     for op in [
