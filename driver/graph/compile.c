@@ -105,6 +105,7 @@ aclsim_status model_add_gear(aclsim_model *model, const aclsim_graph *graph, con
         return set_error(error, ACLSIM_INVALID, "a model has at most %d gears", MODEL_MAX_GEARS);
     if (!graph->outputs.count)
         return set_error(error, ACLSIM_INVALID, "the graph has no output");
+    TRY(precision_check_kept(graph, options, error));
     dev_profile *profile;
     TRY(options_load_profile(&options->run, &profile, error));
     model_gear gear = {.key_count = key_count};

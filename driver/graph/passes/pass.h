@@ -29,6 +29,10 @@ typedef void pass_function(pass_context *c);
 pass_function pass_fuse_patterns, pass_fuse_bias, pass_fuse_batch_norm, pass_fuse_activation,
     pass_precision, pass_fuse_elementwise, pass_layout, pass_fold_constants;
 
+/* Refuses a node to keep that the graph lacks: a misspelt name would narrow it unnoticed. */
+aclsim_status precision_check_kept(const aclsim_graph *graph, const aclsim_options *options,
+                                   aclsim_error *error);
+
 /* For the option table: `which` is a precision_list. */
 aclsim_status precision_set_mode(aclsim_options *options, int which, const char *name,
                                  aclsim_error *error);

@@ -54,8 +54,10 @@ static const char *const default_lists[PRECISION_LISTS] = {
 };
 
 /* Their results are indices or grid points, which a narrow type would move. */
-#define EXACT "Range,QuantizeLinear,DequantizeLinear,DynamicQuantizeLinear,GridSample,RoiAlign"
+#define EXACT                                                                                      \
+    "Range,QuantizeLinear,DequantizeLinear,DynamicQuantizeLinear,AscendQuant,GridSample,RoiAlign"
 
+#define MAX_NAME 1024
 #define F16_LIMIT 65504.0F
 #define BF16_LIMIT 3.38953139e38F
 
@@ -107,18 +109,40 @@ static bool is_wide_data(const graph_node *node, size_t input)
            !op_needs_constant(node->type, input);
 }
 
+/* Takes the first name off a list, which may be NULL. */
+static bool next_name(const char **list, char name[MAX_NAME])
+{
+    if (!*list || !**list)
+        return false;
+    size_t length = strcspn(*list, ",");
+    *stpncpy(name, *list, min_i64(length, MAX_NAME - 1)) = '\0';
+    *list += length + ((*list)[length] == ',');
+    return true;
+}
+
 static bool is_kept(const aclsim_options *options, const graph_node *node)
 {
     const char *kept = options->kept_nodes.data;
-    char name[1024];
-    for (const char *at = node->layer; kept && *at; at += *at == ',') {
-        size_t length = strcspn(at, ",");
-        *stpncpy(name, at, min_i64(length, sizeof name - 1)) = '\0';
+    char name[MAX_NAME];
+    for (const char *at = node->layer; kept && next_name(&at, name);)
         if (pass_in_list(name, kept))
             return true;
-        at += length;
-    }
     return node->keep_precision;
+}
+
+aclsim_status precision_check_kept(const aclsim_graph *graph, const aclsim_options *options,
+                                   aclsim_error *error)
+{
+    char name[MAX_NAME];
+    for (const char *at = options->kept_nodes.data; next_name(&at, name);) {
+        const graph_node *node = graph->first;
+        while (node && !pass_in_list(name, node->layer))
+            node = node->next;
+        if (!node)
+            return set_error(error, ACLSIM_INVALID,
+                             "keep-precision: no node that computes is named '%s'", name);
+    }
+    return ACLSIM_OK;
 }
 
 static bool should_narrow(const narrowing *n, const graph_node *node)

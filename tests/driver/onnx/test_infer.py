@@ -100,6 +100,7 @@ def test_precision_flags_reach_the_compiler(tmp_path):
     def error(*flags):
         return np.abs(infer(tmp_path, DENSE, {"x": X}, *flags)[0] - np.tanh(X @ W)).max()
 
+    assert "'sqash'" in refusal(tmp_path, DENSE, {"x": X}, "--keep-precision=dense,sqash")
     assert 1e-4 < error("--precision-mode=fp16") < 2e-2
     assert error("--precision-mode=fp16", "--keep-precision=dense,squash") < 1e-5
     assert error("--precision-mode=fp16", "--disable-pass=precision") < 1e-5
