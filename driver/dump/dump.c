@@ -6,7 +6,7 @@
 
 #include "driver/dump/folder.h"
 #include "driver/kernels/operands.h"
-#include "driver/runtime/objects.h"
+#include "driver/runtime/capture.h"
 #include "driver/runtime/tap.h"
 #include "isa/base/dtype.h"
 
@@ -132,11 +132,12 @@ static aclsim_status start_locked(dump_run *run, const rt_device *device, aclsim
     return ACLSIM_OK;
 }
 
-aclsim_status dump_run_start(dump_run *run, const rt_stream *stream, const char *model,
+aclsim_status dump_run_start(dump_run *run, rt_stream *stream, const char *model,
                              aclsim_error *error)
 {
     *run = (dump_run){.model = model};
-    if ((!from_call && !*stream->device->options.dump) || stream->capture)
+    if ((!from_call && !*stream->device->options.dump) ||
+        rt_capture_query(stream, NULL) != RT_CAPTURE_OVER)
         return ACLSIM_OK;
     pthread_mutex_lock(&lock);
     aclsim_status status = start_locked(run, stream->device, error);

@@ -18,7 +18,7 @@ typedef struct dump_run {
     int64_t step, next_layer;
 } dump_run;
 
-aclsim_status dump_run_start(dump_run *run, const rt_stream *stream, const char *model,
+aclsim_status dump_run_start(dump_run *run, rt_stream *stream, const char *model,
                              aclsim_error *error);
 void dump_run_end(dump_run *run);
 

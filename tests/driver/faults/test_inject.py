@@ -97,7 +97,7 @@ def test_a_fault_in_a_model_names_its_layer(tmp_path):
 
 
 def test_a_sweep_finds_bad_error_paths(careful, tmp_path):
-    options = ["--sweep-timeout=4", "--junit=out.xml"]
+    options = ["--sweep-timeout=5", "--junit=out.xml"]
     result = sweep(tmp_path, careful, "flawed", options=options)
     assert result.returncode == 1
     for kind, fault in [

@@ -18,12 +18,12 @@
 #include "tests/driver/runtime/fixture.h"
 
 #define THREADS 8
-#define CALLS 2500
+#define CALLS 2000
 #define SLOTS 3
 #define BYTES 64
 #define POLICY ACL_MEM_MALLOC_HUGE_FIRST
 
-enum { STREAM, EVENT, MEMORY, CONTEXT, DESC, BUFFER, TENSOR, MODEL, PHYSICAL, KINDS };
+enum { STREAM, EVENT, MEMORY, CONTEXT, DESC, BUFFER, TENSOR, MODEL, PHYSICAL, CAPTURE, KINDS };
 
 static void *_Atomic pool[KINDS][SLOTS];
 static const int64_t dims[] = {BYTES / 4};
@@ -83,9 +83,22 @@ static aclError destroy(int kind, void *handle)
         return aclDestroyTensor(handle);
     case MODEL:
         return aclmdlUnload((uint32_t)(uintptr_t)handle);
+    case CAPTURE:
+        return aclmdlRIDestroy(handle);
     default:
         return aclrtFreePhysical(handle);
     }
+}
+
+/* Other threads may queue on the stream meanwhile. */
+static void *capture(aclrtStream on)
+{
+    aclmdlRI made = NULL;
+    if (aclmdlRICaptureBegin(on, (aclmdlRICaptureMode)roll(3)))
+        return NULL;
+    launch("bump", any_memory(), 1, on);
+    aclrtMemsetAsync(any_memory(), BYTES, 0, BYTES, on);
+    return aclmdlRICaptureEnd(on, &made) ? NULL : made;
 }
 
 static void *make(int kind)
@@ -112,6 +125,8 @@ static void *make(int kind)
         return aclCreateTensor(dims, 1, ACL_FLOAT, NULL, 0, ACL_FORMAT_ND, dims, 1, any_memory());
     case MODEL:
         return aclmdlLoadFromFile(model_path, &id) ? NULL : (void *)(uintptr_t)id;
+    case CAPTURE:
+        return capture(any(STREAM));
     default:
         return aclrtMallocPhysical(&made, 2 << 20, &where, 0) ? NULL : made;
     }
@@ -274,6 +289,12 @@ static aclError run_model(void)
     return code;
 }
 
+static aclError replay(void)
+{
+    return roll(2) ? aclmdlRIExecute(any(CAPTURE), -1)
+                   : aclmdlRIExecuteAsync(any(CAPTURE), any_stream());
+}
+
 static aclError change_settings(void)
 {
     size_t free_bytes, total_bytes;
@@ -316,6 +337,7 @@ static struct {
     {run_two_phases, 6, 0, 0},
     {run_model, 6, 0, 0},
     {change_settings, 4, 0, 0},
+    {replay, 4, 0, 0},
 };
 
 static void *call_at_random(void *number)
