@@ -1,7 +1,7 @@
 // The vector unit and its unified buffer. docs/rtl.md has the diagram, the ports and the timing.
 //
 // Published: the sizes, the bank geometry and the conflict rules. Chosen here: the five stages, the
-// transfer port, and an interlock between repeats. It runs one instruction at a time.
+// transfer port, and the bypass between repeats. It runs one instruction at a time.
 module vector_unit #(
     // How many modules the lanes of a type are spread over; it changes no behaviour. Synthesis
     // wants one lane many times over, and a simulator wants one loop over all of them (1).
@@ -83,7 +83,7 @@ module vector_unit #(
 
   // ---- Fetch ----
 
-  logic fetched;
+  logic granted, fetched;
   logic [H-1:0] active;
   logic [3*A-1:0] step;
   logic [B*A-1:0] write_address;
@@ -128,7 +128,8 @@ module vector_unit #(
   vu_fetch u_fetch (
       .clk_i,
       .rst_ni,
-      .valid_i(fetching_o && !interlock_o),
+      .valid_i(fetching_o),
+      .advance_i(fetched),
       .repeat_cycles_i(repeat_cycles_q),
       .binary_i(binary),
       .narrow_source_i(narrow_source),
@@ -140,7 +141,7 @@ module vector_unit #(
       .write_address_i(write_address),
       .read_o(read),
       .served_o(served),
-      .done_o(fetched)
+      .done_o(granted)
   );
 
   // The blocks of an operand that hold an active lane.
@@ -158,8 +159,7 @@ module vector_unit #(
   logic [STAGES*H-1:0] active_q;
   logic [H-1:0] write_enable_q;
   logic [B-1:0] needed, write;
-  logic [STAGES-1:0] hazard;
-  logic computing, rounding;
+  logic hazard, computing, rounding;
 
   assign computing = unwritten_q[COMPUTE*B+:B] != '0;
   assign rounding = unwritten_q[ROUND*B+:B] != '0;
@@ -187,21 +187,21 @@ module vector_unit #(
   end
 
   assign needed = fetching_o ? blocks_of(active, wide_source) : '0;
-  assign interlock_o = hazard != '0;
+  assign interlock_o = granted && hazard;
+  assign fetched = granted && !hazard;
 
-  for (genvar s = 0; s < STAGES; s++) begin : g_hazard
-    vu_hazard u_hazard (
-        .read_i({binary ? needed : B'(0), needed}),
-        .read_address_i(read_address),
-        .write_i(unwritten_q[s*B+:B]),
-        .write_address_i(target_q[s*B*A+:B*A]),
-        .hazard_o(hazard[s])
-    );
-  end
+  // The lanes take two cycles, so the bypass cannot serve a repeat from the one a cycle ahead of it.
+  vu_hazard u_hazard (
+      .read_i({binary ? needed : B'(0), needed}),
+      .read_address_i(read_address),
+      .write_i(unwritten_q[COLLECT*B+:B]),
+      .write_address_i(target_q[COLLECT*B*A+:B*A]),
+      .hazard_o(hazard)
+  );
 
   // ---- Collect, compute and round ----
 
-  logic [2*vu_pkg::REPEAT-1:0] operands;
+  logic [2*vu_pkg::REPEAT-1:0] collected, operands;
   logic [vu_pkg::REPEAT-1:0] result;
   logic [H-1:0] overflow;
 
@@ -211,9 +211,23 @@ module vector_unit #(
         .served_i(served[b]),
         .group_i (read_address[b*A+:vu_pkg::GROUP_BITS]),
         .groups_i(line_data_o),
-        .block_o (operands[b*W+:W])
+        .block_o (collected[b*W+:W])
     );
   end
+
+  vu_bypass u_bypass (
+      .clk_i,
+      .start_i(start),
+      .fetched_i(fetched),
+      .read_address_i(read_address),
+      .compute_i(computing),
+      .round_i(rounding),
+      .write_address_i(target_q[WRITE*B*A+:B*A]),
+      .write_enable_i(write_enable_q),
+      .result_i(result),
+      .operands_i(collected),
+      .operands_o(operands)
+  );
 
   vu_lanes #(
       .PARTS(PARTS)

@@ -126,8 +126,11 @@ static void cycles_by_hand(void **state)
         {F16(vabs), "dst=0x8000 src=0 src_block=16 dst_block=16", 16},
         {F32(vabs), "dst=0x10000 src=0 src_block=0", 1},
         {F32(vabs), "repeat=0", 0},
-        /* Each repeat but the first waits four cycles for the one before. */
-        {F16(vabs), "dst_repeat=0 src_repeat=0 repeat=3", 3 * 2 + 2 * 4},
+        /* An accumulation costs its bank conflict, and no more. */
+        {F16(vadd), "dst=0 src0=0x10100 src1=0 dst_repeat=0 src1_repeat=0 repeat=10", 20},
+        /* Each repeat reads the last one's result: the only case that waits. */
+        {F16(vabs), "dst=0x100 src=0 repeat=10", 10 + 9},
+        {F16(vabs), "dst=0x300 src=0 repeat=10", 10},
     };
     for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
         rig.core.compute = i % 2;
@@ -226,7 +229,6 @@ static void fill_buffer(void)
 
 static void values_agree_for_any_mask_stride_and_overlap(void **state)
 {
-    int64_t before = dev_rtl_totals().interlock_cycles;
     for (int n = 0; n < 3000; n++) {
         if (n % 50 == 0)
             fill_buffer();
@@ -234,6 +236,24 @@ static void values_agree_for_any_mask_stride_and_overlap(void **state)
         rig_instruction in = random_instruction();
         must_run(*state, &in);
     }
+}
+
+/* Each repeat reads results that are still in the pipeline, at every distance and pace. */
+static void values_agree_when_repeats_depend_on_each_other(void **state)
+{
+    int64_t before = dev_rtl_totals().interlock_cycles;
+    fill_buffer();
+    for (int64_t ahead = 0; ahead <= 7 * 8; ahead++)
+        for (int n = 0; n < 8; n++) {
+            int64_t stride = n & 1 ? 4 : 1;
+            rig_instruction in = referee_make((referee_case)I32(vadd), "src1=0x10100 repeat=12");
+            *rig_operand(&in, "dst", "") = 32 * ahead * stride;
+            *rig_operand(&in, "dst", "_block") = *rig_operand(&in, "src0", "_block") = stride;
+            if (n & 2)
+                *rig_operand(&in, "dst", "_repeat") = *rig_operand(&in, "src0", "_repeat") = stride;
+            rig.core.mask[0] = n & 4 ? random_bits() : UINT64_MAX;
+            must_run(*state, &in);
+        }
     assert_true(dev_rtl_totals().interlock_cycles > before);
 }
 
@@ -246,10 +266,8 @@ static void cycles_agree_on_random_sequences(void **state)
         int64_t rtl = 0, fast = 0;
         for (int length = 0; length < 10; length++) {
             rig_instruction in = random_instruction();
-            int64_t before = dev_rtl_totals().interlock_cycles;
             must_run(*state, &in);
-            /* The interlock is the RTL's own: silicon publishes no cost for dependent repeats. */
-            rtl += rig.event.work.cycles - (dev_rtl_totals().interlock_cycles - before);
+            rtl += rig.event.work.cycles;
             assert_true(rig_run(&in));
             fast += rig.event.work.cycles;
             conflicts += rig.event.work.conflict_cycles;
@@ -299,6 +317,7 @@ int main(int argc, char **argv)
         ON(open_lockstep, values_agree_on_boundaries),
         ON(open_lockstep, values_agree_on_random_operands),
         ON(open_lockstep, values_agree_for_any_mask_stride_and_overlap),
+        ON(open_lockstep, values_agree_when_repeats_depend_on_each_other),
         ON(open_rtl, cycles_agree_on_random_sequences),
         ON(open_rtl, other_instructions_fall_to_the_model),
     };
