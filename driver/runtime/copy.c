@@ -10,6 +10,7 @@
 #include "driver/runtime/device.h"
 #include "driver/runtime/faults.h"
 #include "driver/runtime/memory.h"
+#include "driver/runtime/peer.h"
 #include "driver/runtime/pinned.h"
 #include "driver/runtime/stream.h"
 #include "driver/runtime/task.h"
@@ -242,10 +243,12 @@ static int64_t peer_copy_ns(const rt_device *to, const rt_device *from, uint64_t
     return chip->link_delay_ns + (int64_t)((double)bytes / chip->link_gb_per_s);
 }
 
-/* The bytes go through the host in pieces. The time is that of the link between the two, alone. */
+/* A blocking copy goes through the host in pieces, and takes the time of its link alone. */
 aclsim_status rt_copy_peer(rt_device *to, rt_device *from, const dev_copy *copy, rt_stream *stream,
                            aclsim_error *error)
 {
+    if (stream && (stream->device == to || stream->device == from))
+        return rt_peer_copy_async(stream, stream->device == to ? from : to, copy, error);
     TRY(rt_check_range(to, copy->dst, copy->bytes, error));
     TRY(rt_check_range(from, copy->src, copy->bytes, error));
     TRY(come_after(stream, error));

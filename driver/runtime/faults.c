@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "driver/runtime/peer.h"
 #include "driver/runtime/task.h"
 #include "isa/base/shape.h"
 
@@ -28,8 +29,9 @@ void rt_fault_inject(rt_task *task)
 {
     const rt_device *device = task->stream->device;
     dev_task_kind kind = task->work.kind;
+    bool copies = kind == DEV_TASK_COPY || rt_is_peer_copy(task);
     task->injected = kind == DEV_TASK_KERNEL ? choose(device, of_kernels)
-                     : kind == DEV_TASK_COPY ? choose(device, of_copies)
+                     : copies ? choose(device, of_copies)
                                              : FAULT_CALL;
     if (!task->injected)
         return;

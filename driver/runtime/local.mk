@@ -3,7 +3,7 @@ driver_libdriver_a_SOURCES += \
 	driver/runtime/callback.c driver/runtime/callback.h \
 	driver/runtime/capture.c driver/runtime/capture.h \
 	driver/runtime/context.c driver/runtime/context.h \
-	driver/runtime/copy.c driver/runtime/copy.h \
+	driver/runtime/copy.c driver/runtime/copy.h driver/runtime/peer.c driver/runtime/peer.h \
 	driver/runtime/deadlock.c driver/runtime/deadlock.h \
 	driver/runtime/device.c driver/runtime/device.h \
 	driver/runtime/event.c driver/runtime/event.h \

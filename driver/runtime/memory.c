@@ -9,6 +9,7 @@
 #include "driver/runtime/capture.h"
 #include "driver/runtime/device.h"
 #include "driver/runtime/faults.h"
+#include "driver/runtime/peer.h"
 #include "driver/runtime/pinned.h"
 #include "driver/runtime/virtual.h"
 #include "driver/runtime/wait.h"
@@ -59,6 +60,7 @@ static void drop_block(rt_device *device, rt_block *block)
     size_t index = (size_t)(block - heap->blocks);
     if (check_on)
         check_memory_dropped(block->address);
+    rt_peer_copies_leave(block->address, block->bytes);
     dev_unmap(device->hardware, block->address);
     rt_mappings_drop(block);
     heap->used_bytes -= charged_bytes(block);

@@ -203,8 +203,28 @@ static void peer_access_is_one_way(void **state)
     FAILS(100000, aclrtDeviceEnablePeerAccess(0, 1));
     OK(aclrtDeviceEnablePeerAccess(0, 0));
     OK(aclrtMemcpyAsync(remote, 4, counter, 4, ACL_MEMCPY_DEVICE_TO_DEVICE, NULL));
+    assert_int_not_equal(read_int(remote), 0x01010101);
     OK(aclrtSynchronizeDevice());
     assert_int_equal(read_int(remote), 0x01010101);
+
+    /* The other device's end may be freed while a copy is queued, and its place used again. */
+    for (int pulls = 0; pulls < 2; pulls++) {
+        void *early, *again;
+        OK(aclrtSetDevice(0));
+        OK(aclrtMalloc(&early, 1 << 20, 0));
+        OK(aclrtMemset(early, 4, 7, 4));
+        OK(aclrtSetDevice(1));
+        OK(aclrtMemcpyAsync(pulls ? remote : early, 4, pulls ? early : remote, 4,
+                            ACL_MEMCPY_DEVICE_TO_DEVICE, NULL));
+        OK(aclrtSetDevice(0));
+        OK(aclrtFree(early));
+        OK(aclrtMalloc(&again, 1 << 20, 0));
+        OK(aclrtMemset(again, 4, 9, 4));
+        OK(aclrtSetDevice(1));
+        OK(aclrtSynchronizeDevice());
+        assert_int_equal(read_int(remote), pulls ? 0x07070707 : 0x01010101);
+        assert_int_equal(read_int(again), 0x09090909);
+    }
     OK(aclrtSetDevice(0));
     FAILS(107000, aclrtMemcpy(remote, 4, counter, 4, ACL_MEMCPY_DEVICE_TO_DEVICE));
     OK(aclrtSetDevice(1));
