@@ -1,5 +1,8 @@
 """Programs with one known flaw each, and tuned ones. All run here, in aclprof sessions."""
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -29,14 +32,14 @@ def repeated(times, lines):
 @pytest.fixture
 def profiled(tmp_path):
     def run(work):
-        config = acl.prof.create_config([0], 1, 0, 0)
-        ok(acl.prof.init(str(tmp_path)))
+        config, folder = acl.prof.create_config([0], 1, 0, 0), Path(tempfile.mkdtemp(dir=tmp_path))
+        ok(acl.prof.init(str(folder)))
         ok(acl.prof.start(config))
         work()
         ok(acl.rt.synchronize_device())
         ok(acl.prof.stop(config))
         ok(acl.prof.finalize())
-        result = report(*tmp_path.glob("PROF_*/trace.db"))
+        result = report(*folder.glob("PROF_*/trace.db"))
         assert sum(result["time"][key] for key in CATEGORIES) == result["total_ns"]
         return result
 
@@ -103,6 +106,40 @@ def test_a_large_built_in_operator_gets_no_advice(op, side, profiled):
     (kernel,) = result["kernels"]
     assert kernel["flops"] == (2 * side**3 if op == "MatMul" else side**2)
     assert all(0 < kernel[f"{of}_share"] <= 1 for of in ("compute", "bandwidth", "l2"))
+
+
+def products(side, dtype, times=1):
+    a, b, c = (Tensor(np.zeros((side, side), dtype)) for _ in range(3))
+    operands = lists([a, b], [c])
+    return lambda: [
+        ok(acl.op.compile_and_execute("MatMul", *operands, 0, 0, 0, None, 0)) for _ in range(times)
+    ]
+
+
+def savings(result):
+    return {item["kind"]: item["saving_ns"] for item in result["advice"]}
+
+
+def test_small_kernels_are_bound_by_their_start_up(profiled):
+    result = profiled(products(32, np.float16, times=8))
+    assert result["kernels"][0]["bound"] == "start-up"
+    assert 0.5 < savings(result)["small_kernels"] / result["kernel_ns"] < 1
+
+
+def test_float16_saves_what_the_advice_on_float32_says(profiled):
+    wide, narrow = (profiled(products(1024, dtype)) for dtype in (np.float32, np.float16))
+    assert wide["advice"][0]["kind"] == "float32_products"
+    assert "float32_products" not in savings(narrow)
+    saved_ns = wide["kernel_ns"] - narrow["kernel_ns"]
+    assert savings(wide)["float32_products"] == pytest.approx(saved_ns, rel=0.4)
+
+
+def test_kernels_with_one_flaw_share_its_advice(profiled, launcher):
+    one, other = (launcher(source=source, blocks=3) for source in (TUNED, with_lines("mov r9, r9")))
+    result = profiled(lambda: (one(), other()))
+    (item,) = (item for item in result["advice"] if item["kind"] == "few_cores")
+    assert item["message"].endswith("The same holds for 1 more kernel.")
+    assert item["saving_ns"] > result["kernels"][0]["total_ns"]
 
 
 def host_flaws():

@@ -42,7 +42,8 @@ def test_the_queries_agree_with_the_program_and_the_report(trace):
     ]
     rates = ("MatMul", 2 * 64**3 / product["total_ns"], product["bytes"] / product["total_ns"])
     assert rates in rows.pop("Achieved rates of the ten longest kernels")
-    assert rows.pop("The pipe that bounds each kernel")[0][:2] == ("MatMul", product["bound"])
+    busiest = max(product["pipes"], key=lambda pipe: pipe["busy_cycles"])
+    assert rows.pop("The busiest pipe of each kernel")[0][:2] == ("MatMul", busiest["pipe"])
     assert {row[0] for row in rows.pop("Kernels that leave cores unused")} == set(kernels)
     longest, shorter, first = rows.pop("The longest gaps between a stream's kernels")
     assert longest[1] > shorter[1] > 0 and first == ("MatMul", None)

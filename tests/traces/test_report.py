@@ -102,7 +102,8 @@ assert (x.read() == 2).all()
     result = report("job.db")
     assert result["straggler"] == "rank 1, device 1"
     assert result["devices"][0]["compute_ns"] == 0  # its only kernels are the all-reduce's
-    starts = [query(f, "SELECT start_ns FROM collectives")[0][0] for f in ("job.db", "job.1.db")]
+    sql = "SELECT rank, start_ns FROM collectives"  # the first rank to start gets the first file
+    starts = dict(query(f, sql)[0] for f in ("job.db", "job.1.db"))
     assert columns(result["communication"], "waiting_ns", "overlapped_ns") == [
         (starts[1] - starts[0], 0),
         (0, 0),

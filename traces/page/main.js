@@ -25,7 +25,7 @@ function showAdvice() {
     const subject = kernel ? element('button', {class: 'link name', title: kernel.name, onclick: () => {
       chooseKernel(kernel);
       byId('kernel-card').scrollIntoView({behavior: 'smooth'});
-    }}, element('bdi', {}, kernel.name)) : item.kernel ?? 'The program';
+    }}, element('bdi', {}, firstLayer(kernel.name))) : item.kernel ?? 'The program';
     return element('li', {}, subject, `: ${item.message} `, element('b', {}, `Saves up to ${format.time(item.saving_ns)}.`));
   }));
   if (report.total_ns && !report.advice.length) byId('advice').before('None: the trace shows no clear flaw.');

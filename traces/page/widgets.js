@@ -27,10 +27,13 @@ const format = {
   bytes: (bytes) => scaled(bytes, 1024, [' B', ' KiB', ' MiB', ' GiB', ' TiB']),
   large: (value) => scaled(value, 1000, ['', ' k', ' M', ' G', ' T', ' P']),
   flopRate: (gflops) => scaled(gflops, 1000, [' G', ' T', ' P']) + 'FLOP/s',
-  rate: (gbPerS) => gbPerS.toFixed(1) + ' GB/s',
+  rate: (gbPerS) => gbPerS < 1 ? (1000 * gbPerS).toFixed(1) + ' MB/s' : gbPerS.toFixed(1) + ' GB/s',
   count: (count) => Math.round(count).toLocaleString('en-US'),
   share: (fraction) => (100 * fraction).toFixed(1) + '%',
 };
+
+// A fused kernel's name lists its layers, and it is known by the first.
+const firstLayer = (name) => name.startsWith('/') ? name.replace(/,\/.*/s, ' +') : name;
 
 // The round step that divides `range` into at most `count` parts.
 function roundStep(range, count) {
@@ -103,8 +106,8 @@ class Table {
 
   cell(column, value) {
     if (!column.format) {
-      return element('td', {class: column.style ?? column.key, title: column.style ? '' : value ?? ''},
-        element('bdi', {}, value ?? ''));
+      return element('td', {class: column.style ?? (column.key === 'link' ? '' : column.key), title: column.style ? '' : value ?? ''},
+        element('bdi', {}, column.key === 'name' ? firstLayer(value ?? '') : value ?? ''));
     }
     const cell = element('td', {class: 'number'}, value == null ? '' : column.format(value));
     if (column.bar && value) {

@@ -16,12 +16,13 @@
 #define LEAST_KERNEL_SHARE 0.15 /* of the kernel's own time */
 #define LEAST_RUN_SHARE 0.005   /* of all kernels' time */
 #define LEAST_HABIT_SHARE 0.10  /* of a device's working time */
+#define LEAST_MODEL_SHARE 0.25  /* of all kernels' time, for a flaw that they share */
 #define LEAST_REPEATS 8         /* that make a habit of the host program */
 #define REACHABLE_BANDWIDTH 0.8 /* of the memory's peak rate */
 #define GOOD_BURST_BYTES 256
 #define GOOD_TRANSFER_BYTES 4096
 
-int busiest_pipe(const trace_kernel_stats *stats)
+static int busiest_pipe(const trace_kernel_stats *stats)
 {
     int best = 0;
     for (int pipe = 1; pipe < ACLSIM_PIPES; pipe++) {
@@ -236,6 +237,23 @@ static kernel_view view_kernel(const trace_run *run, const run_kernel *kernel)
     return k;
 }
 
+/* What a launch costs before any instruction: its own start, and that of the mean core's blocks. */
+static double start_up_ns(const kernel_view *k)
+{
+    double outside_cycles = (double)k->stats->cycles - (k->held - k->running);
+    return fmax(0, ratio((double)k->kernel->total_ns, (double)k->kernel->launches) -
+                       ratio(1000 * outside_cycles, k->run->chip.clock_mhz));
+}
+
+const char *kernel_bound(const trace_run *run, const run_kernel *kernel)
+{
+    kernel_view k = view_kernel(run, kernel);
+    double busy_ns = ratio(1000 * largest(&k.load), run->chip.clock_mhz);
+    if (busy_ns == 0)
+        return NULL;
+    return start_up_ns(&k) > busy_ns ? "start-up" : run_pipe_name(busiest_pipe(k.stats));
+}
+
 /* Takes over the message if the advice is worth giving, and otherwise frees it. */
 static void offer(advice_list *list, advice item, bool worth_it)
 {
@@ -247,14 +265,19 @@ static void offer(advice_list *list, advice item, bool worth_it)
         buffer_free(&item.message);
 }
 
-static void advise_kernel(const trace_run *run, uint32_t index, double least_ns, advice_list *list)
+static bool is_on_ai_cpu(const trace_run *run, const run_kernel *kernel)
+{
+    return strcmp(run_text(run, kernel->engine), "ai_cpu") == 0;
+}
+
+static void advise_kernel(const trace_run *run, uint32_t index, double kernel_ns, advice_list *list)
 {
     const run_kernel *kernel = &run->kernels[index];
-    if (strcmp(run_text(run, kernel->engine), "ai_cpu") == 0) {
+    if (is_on_ai_cpu(run, kernel)) {
         advice item = {"ai_cpu", index, (double)kernel->total_ns, {0}};
         buffer_printf(&item.message, "runs on the AI CPU, which is far slower than the AI cores. "
                                      "Use an operator or a type that they have.");
-        offer(list, item, item.saving_ns * LEAST_RUN_SHARE >= least_ns * LEAST_HABIT_SHARE);
+        offer(list, item, item.saving_ns >= LEAST_HABIT_SHARE * kernel_ns);
         return;
     }
     kernel_view k = view_kernel(run, kernel);
@@ -269,9 +292,83 @@ static void advise_kernel(const trace_run *run, uint32_t index, double least_ns,
         double each_ns = fmin(hoped_ns, room_ns + (hoped_ns - room_ns) / 1000);
         item.saving_ns = each_ns * (double)kernel->launches;
         offer(list, item,
-              each_ns >= LEAST_SAVING_NS && item.saving_ns >= least_ns &&
+              each_ns >= LEAST_SAVING_NS &&
                   item.saving_ns >= LEAST_KERNEL_SHARE * (double)kernel->total_ns);
     }
+}
+
+static int by_message(const void *left, const void *right)
+{
+    const advice *a = left, *b = right;
+    int order = strcmp(a->message.data, b->message.data);
+    return order ? order : COMPARE(a->kernel, b->kernel);
+}
+
+/* A model repeats its layers. Their advice is given once, if together they save enough. */
+static void join_repeats(advice_list *list, double least_ns)
+{
+    size_t kept = 0;
+    sort_array(list->items, list->items_count, sizeof *list->items, by_message);
+    for (size_t first = 0, end; first < list->items_count; first = end) {
+        advice item = list->items[first];
+        for (end = first + 1; end < list->items_count &&
+                              strcmp(list->items[end].message.data, item.message.data) == 0;
+             end++) {
+            item.saving_ns += list->items[end].saving_ns;
+            buffer_free(&list->items[end].message);
+        }
+        if (end - first > 1)
+            buffer_printf(&item.message, " The same holds for %zu more kernel%s.", end - first - 1,
+                          end - first > 2 ? "s" : "");
+        list->failed |= item.message.failed;
+        if (item.saving_ns >= least_ns)
+            list->items[kept++] = item;
+        else
+            buffer_free(&item.message);
+    }
+    list->items_count = kept;
+}
+
+/* ---- Flaws that all kernels share, which whoever runs a model can mend. ---- */
+
+static bool multiplies_float32(const trace_run *run, const run_kernel *kernel)
+{
+    return kernel->mean.cube_flops &&
+           strncmp(run_text(run, kernel->label.input_types), "FLOAT;", 6) == 0;
+}
+
+static void advise_all_kernels(const trace_run *run, double kernel_ns, double devices,
+                               advice_list *list)
+{
+    double launches = 0, starting_ns = 0, float32_ns = 0;
+    for (const run_kernel *kernel = run->kernels; kernel < run->kernels + run->kernels_count;
+         kernel++) {
+        if (kernel->in_collective || kernel->failures || !kernel->mean.cores_used ||
+            is_on_ai_cpu(run, kernel))
+            continue;
+        kernel_view k = view_kernel(run, kernel);
+        double start_ns = start_up_ns(&k) * (double)kernel->launches;
+        launches += (double)kernel->launches;
+        starting_ns += start_ns;
+        if (multiplies_float32(run, kernel))
+            float32_ns += (double)kernel->total_ns - start_ns;
+    }
+    advice small = {"small_kernels", RUN_NONE, starting_ns, {0}};
+    buffer_printf(&small.message,
+                  "the kernels are too small for the chip: starting them takes %s of their time, "
+                  "%s each. Give each more work, with a larger batch or by fusing operators.",
+                  format_share(ratio(starting_ns, kernel_ns)).text,
+                  format_time(ratio(starting_ns, launches)).text);
+    offer(list, small,
+          launches >= LEAST_REPEATS * devices && starting_ns >= LEAST_MODEL_SHARE * kernel_ns);
+
+    advice wide = {"float32_products", RUN_NONE, float32_ns / 2, {0}};
+    buffer_printf(&wide.message,
+                  "matrix products and convolutions in float32 take %s of the kernels' time, "
+                  "start-up apart. In float16 they move half the bytes, and the cube is faster: if "
+                  "the accuracy allows, use it (for a model, --precision-mode force_fp16).",
+                  format_share(ratio(float32_ns, kernel_ns)).text);
+    offer(list, wide, float32_ns >= LEAST_MODEL_SHARE * kernel_ns);
 }
 
 /* ---- The host program's habits. A rule gives the nanoseconds that it would save. ---- */
@@ -368,7 +465,7 @@ static void advise_host(const trace_run *run, const device_time *device, advice_
          "Keep data on the device, or copy it with aclrtMemcpyAsync on a second stream.",
          h.copy_pauses, h.copy_ns, min_i64(h.copy_ns, compute_ns)},
         {"communication_not_overlapped", "collectives do not overlap kernels",
-         "Run them on a second stream, or join small ones into fewer.", h.collective_pauses,
+         "Join small ones into fewer, and keep another stream computing while they run.", h.collective_pauses,
          h.collective_ns, min_i64(h.collective_ns, compute_ns)},
     };
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
@@ -425,20 +522,26 @@ static int by_saving(const void *left, const void *right)
 advice_list advise(const trace_run *run, const device_time *devices)
 {
     advice_list list = {0};
-    double kernel_ns = 0;
+    double kernel_ns = 0, working = 0;
     const device_time *busiest = NULL;
     for (size_t i = 0; i < run->kernels_count; i++)
         kernel_ns += (double)run->kernels[i].total_ns;
     for (size_t i = 0; i < run->devices_count; i++) {
         if (devices[i].ns[TIME_COMPUTE] > (busiest ? busiest->ns[TIME_COMPUTE] : 0))
             busiest = &devices[i];
+        working += devices[i].ns[TIME_COMPUTE] > 0;
     }
     for (size_t i = 0; busiest && i < run->kernels_count; i++) {
         if (!run->kernels[i].failures && !run->kernels[i].in_collective)
-            advise_kernel(run, (uint32_t)i, LEAST_RUN_SHARE * kernel_ns, &list);
+            advise_kernel(run, (uint32_t)i, kernel_ns, &list);
     }
-    if (busiest)
+    if (busiest && !list.failed) {
+        join_repeats(&list, LEAST_RUN_SHARE * kernel_ns);
+        advise_all_kernels(run, kernel_ns, working, &list);
+        for (size_t i = 0; i < list.items_count; i++)
+            list.items[i].saving_ns /= working; /* the devices work side by side */
         advise_host(run, busiest, &list);
+    }
     advise_straggler(run, devices, &list);
     sort_array(list.items, list.items_count, sizeof *list.items, by_saving);
     return list;

@@ -20,6 +20,7 @@ typedef struct advice_list {
 advice_list advise(const trace_run *run, const device_time *devices);
 void advice_list_free(advice_list *list);
 
-int busiest_pipe(const trace_kernel_stats *stats);
+/* The busiest pipe's name, or "start-up" if that takes longer; NULL if no pipe was busy. */
+const char *kernel_bound(const trace_run *run, const run_kernel *kernel);
 
 #endif

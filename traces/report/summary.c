@@ -12,6 +12,7 @@
 #define REPORT_VERSION 1
 #define MAX_ADVICE 20
 #define MAX_NOTES_OF_A_KIND 5
+#define LEAST_LOADING_NS 1000000
 
 typedef struct summary {
     const trace_run *run;
@@ -355,9 +356,8 @@ static json_t *kernel_object(summary *s, const run_kernel *kernel)
     put(s, row, "cores_used", timed_whole(s, m->cores_used));
     put(s, row, "cores_available", timed_whole(s, m->cores_available));
     add_rates(s, row, kernel);
-    int bound = busiest_pipe(m);
-    put(s, row, "bound",
-        m->pipes[bound].busy_cycles ? json_string(run_pipe_name(bound)) : json_null());
+    const char *bound = kernel_bound(s->run, kernel);
+    put(s, row, "bound", bound ? json_string(bound) : json_null());
     put(s, row, "pipes", pipe_list(s, m));
     put(s, row, "conflict_cycles", json_integer(m->conflict_cycles));
     put(s, row, "conflict_pc", m->conflict_cycles ? json_integer(m->conflict_pc) : json_null());
@@ -368,6 +368,23 @@ static json_t *kernel_object(summary *s, const run_kernel *kernel)
 
 /* ---- What the reader should know or do ---- */
 
+/* Loading a model can take longer than running it, and is paid once. */
+static void note_loading(summary *s, json_t *notes)
+{
+    const trace_run *run = s->run;
+    int64_t first_ns = INT64_MAX;
+    for (size_t i = 0; i < run->tasks_count; i++) {
+        if (run->tasks[i].kind == RUN_KERNEL)
+            first_ns = min_i64(first_ns, run->tasks[i].start_ns);
+    }
+    if (first_ns != INT64_MAX && first_ns >= LEAST_LOADING_NS && first_ns > run->total_ns / 2)
+        push(s, notes,
+             json_sprintf("Setting up, before the first kernel, takes %s. The advice is about the "
+                          "%s after it.",
+                          format_time((double)first_ns).text,
+                          format_time((double)(run->total_ns - first_ns)).text));
+}
+
 static void add_notes(summary *s, json_t *report)
 {
     const trace_run *run = s->run;
@@ -376,6 +393,7 @@ static void add_notes(summary *s, json_t *report)
         push(s, notes,
              json_string("The run was in values mode, which keeps no time. Run it with "
                          "--mode full or --mode timing for times and advice."));
+    note_loading(s, notes);
     for (size_t i = 0; i < run->failures_count && i < MAX_NOTES_OF_A_KIND; i++)
         push(s, notes, json_sprintf("A task failed: %s", run_text(run, run->failures[i])));
     for (size_t i = 0, overflows = 0, estimates = 0; i < run->kernels_count; i++) {

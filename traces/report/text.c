@@ -23,7 +23,9 @@ void report_print_json(const json_t *value, byte_buffer *out)
 static quantity format_rate(double gb_per_s)
 {
     quantity result;
-    snprintf(result.text, sizeof result.text, "%.1f GB/s", gb_per_s);
+    bool slow = gb_per_s < 1;
+    snprintf(result.text, sizeof result.text, "%.1f %s/s", slow ? 1000 * gb_per_s : gb_per_s,
+             slow ? "MB" : "GB");
     return result;
 }
 
@@ -239,8 +241,9 @@ static void print_advice(const json_t *report, size_t rows, byte_buffer *out)
         char lead[32];
         byte_buffer text = {0};
         snprintf(lead, sizeof lead, "  %zu. ", i + 1);
-        buffer_printf(&text, "%s: %s Saves up to %s.", *kernel ? kernel : "The program",
-                      text_at(item, "message"), format_time(number_at(item, "saving_ns")).text);
+        size_t first = *kernel == '/' ? strcspn(kernel, ",") : strlen(kernel); /* of fused layers */
+        buffer_printf(&text, "%.*s%s: %s Saves up to %s.", (int)first, kernel,
+                      *kernel ? "" : "The program", text_at(item, "message"), format_time(number_at(item, "saving_ns")).text);
         print_item(out, lead, &text);
     }
 }
