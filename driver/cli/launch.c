@@ -168,7 +168,7 @@ static int launch(job *j, char **argv)
     setenv("RANK_TABLE_FILE", j->table, 1);
     setenv(COLL_JOB_VARIABLE, recording.run_id, 1);
     run_ranks(j, argv);
-    coll_clear_away(j->table);
+    coll_clear_away();
     cli_recording_end(&recording, true, NULL);
     return j->status;
 }

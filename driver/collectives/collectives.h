@@ -88,8 +88,8 @@ typedef struct coll_rank_table {
 
 aclsim_status coll_rank_table_read(const char *path, coll_rank_table *table, aclsim_error *error);
 
-/* Removes the sockets of ranks that were killed while they joined with this table. */
-void coll_clear_away(const char *table_path);
+/* Removes the sockets of this user's ranks, of any job, that were killed while they joined. */
+void coll_clear_away(void);
 
 /* What a rank needs to find the others. */
 typedef struct coll_meeting {

@@ -90,7 +90,7 @@ typedef struct coll_node {
     uint64_t finished, exchanges;
     bool has_requests, has_waived; /* see promises.c */
     uint64_t seen_submitted;
-    int idle_ticks;
+    int idle_ticks, busy_ticks;
 
     /* Other devices' threads use these, with no lock. */
     _Atomic uint64_t queued,

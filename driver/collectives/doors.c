@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,6 +12,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "driver/collectives/process.h"
 #include "driver/runtime/thread.h"
 
 #define MAX_TEMPORARY_LENGTH 40 /* a socket's whole path has 107 characters at most */
@@ -28,19 +28,19 @@ static struct sockaddr_un address_of(const coll_door *door, int rank, pid_t proc
 }
 
 /* Sets errno if it is not. */
-static bool is_private(const coll_door *door)
+static bool is_private(const char *path)
 {
     struct stat folder;
     errno = EACCES;
-    return lstat(door->folder, &folder) == 0 && S_ISDIR(folder.st_mode) &&
-           folder.st_uid == geteuid() && !(folder.st_mode & 077);
+    return lstat(path, &folder) == 0 && S_ISDIR(folder.st_mode) && folder.st_uid == geteuid() &&
+           !(folder.st_mode & 077);
 }
 
 /* Gives 0 or an errno. */
 static int listen_in_folder(const coll_door *door)
 {
     struct sockaddr_un address = address_of(door, door->rank, getpid());
-    if ((mkdir(door->folder, 0700) != 0 && errno != EEXIST) || !is_private(door))
+    if ((mkdir(door->folder, 0700) != 0 && errno != EEXIST) || !is_private(door->folder))
         return errno;
     unlink(address.sun_path);
     if (bind(door->listener, (struct sockaddr *)&address, sizeof address) != 0 ||
@@ -49,20 +49,32 @@ static int listen_in_folder(const coll_door *door)
     return 0;
 }
 
-static void name_folder(coll_door *door, uint64_t key)
+static const char *temporary_folder(void)
 {
-    const char *temporary = getenv("TMPDIR");
-    if (!temporary || *temporary != '/' || strlen(temporary) > MAX_TEMPORARY_LENGTH)
-        temporary = "/tmp";
-    snprintf(door->folder, sizeof door->folder, "%s/aclsim-%u-%016" PRIx64, temporary,
-             (unsigned)geteuid(), key);
+    const char *path = getenv("TMPDIR");
+    return path && *path == '/' && strlen(path) <= MAX_TEMPORARY_LENGTH ? path : "/tmp";
+}
+
+typedef struct folder_prefix {
+    char text[30];
+} folder_prefix;
+
+/* Containers may share the temporary folder, and a process id means something in only one. */
+static folder_prefix own_prefix(void)
+{
+    struct stat space;
+    folder_prefix prefix;
+    snprintf(prefix.text, sizeof prefix.text, "aclsim-%u-%x-", (unsigned)geteuid(),
+             stat("/proc/self/ns/pid", &space) == 0 ? (unsigned)space.st_ino : 0);
+    return prefix;
 }
 
 aclsim_status coll_door_open(coll_door *door, uint64_t key, bool is_shared, int rank,
                              aclsim_error *error)
 {
     *door = (coll_door){.rank = rank, .is_shared = is_shared, .opened_ms = rt_real_ms()};
-    name_folder(door, key);
+    snprintf(door->folder, sizeof door->folder, "%s/%s%016" PRIx64, temporary_folder(),
+             own_prefix().text, key);
     door->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     int failure = door->listener < 0 ? errno : listen_in_folder(door);
     /* A rank that leaves removes the folder if it is empty. */
@@ -77,6 +89,13 @@ aclsim_status coll_door_open(coll_door *door, uint64_t key, bool is_shared, int 
                      strerror(failure));
 }
 
+/* A zombie is dead, though it takes signals until its parent has waited for it. */
+static bool is_alive(pid_t process)
+{
+    coll_process found = coll_process_of(process);
+    return kill(process, 0) == 0 && (found.state != 'Z' || found.threads > 1);
+}
+
 /* The next socket of a live process. Those of dead ones are removed. */
 static bool next_door(DIR *folder, long *rank, pid_t *process)
 {
@@ -84,7 +103,7 @@ static bool next_door(DIR *folder, long *rank, pid_t *process)
         char *end;
         *rank = strtol(entry->d_name, &end, 10);
         *process = end != entry->d_name && *end == '.' ? (pid_t)strtol(end + 1, NULL, 10) : 0;
-        if (*process > 0 && kill(*process, 0) == 0)
+        if (*process > 0 && is_alive(*process))
             return true;
         if (*process > 0)
             unlinkat(dirfd(folder), entry->d_name, 0);
@@ -92,16 +111,34 @@ static bool next_door(DIR *folder, long *rank, pid_t *process)
     return false;
 }
 
-static void clear_folder(const coll_door *door)
+static void clear_folder(const char *path)
 {
-    DIR *folder = is_private(door) ? opendir(door->folder) : NULL;
+    DIR *folder = is_private(path) ? opendir(path) : NULL;
+    if (!folder)
+        return;
     long rank;
     pid_t process;
-    while (folder && next_door(folder, &rank, &process))
+    while (next_door(folder, &rank, &process))
         continue;
-    if (folder)
-        closedir(folder);
-    rmdir(door->folder);
+    closedir(folder);
+    rmdir(path);
+}
+
+void coll_clear_away(void)
+{
+    folder_prefix prefix = own_prefix();
+    const char *temporary = temporary_folder();
+    DIR *all = opendir(temporary);
+    if (!all)
+        return;
+    for (const struct dirent *entry; (entry = readdir(all));) {
+        char path[MAX_TEMPORARY_LENGTH + 1 + sizeof entry->d_name];
+        if (strncmp(entry->d_name, prefix.text, strlen(prefix.text)) != 0)
+            continue;
+        snprintf(path, sizeof path, "%s/%s", temporary, entry->d_name);
+        clear_folder(path);
+    }
+    closedir(all);
 }
 
 void coll_door_close(coll_door *door)
@@ -111,28 +148,7 @@ void coll_door_close(coll_door *door)
     unlink(address_of(door, door->rank, getpid()).sun_path);
     close(door->listener);
     door->listener = -1;
-    clear_folder(door);
-}
-
-void coll_doors_clear(uint64_t key)
-{
-    coll_door door = {0};
-    name_folder(&door, key);
-    clear_folder(&door);
-}
-
-static pid_t parent_of(pid_t process)
-{
-    char path[40], text[512];
-    snprintf(path, sizeof path, "/proc/%d/stat", (int)process);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return 0;
-    ssize_t length = read(file, text, sizeof text - 1);
-    close(file);
-    text[length > 0 ? length : 0] = '\0';
-    const char *after_name = strrchr(text, ')'); /* ") STATE PARENT" */
-    return after_name && strlen(after_name) > 4 ? (pid_t)strtol(after_name + 4, NULL, 10) : 0;
+    coll_clear_away();
 }
 
 /* How many generations above us the nearest common ancestor is: 1 for a sibling. */
@@ -140,12 +156,13 @@ static int distance_to(pid_t process)
 {
     pid_t theirs[MAX_ANCESTORS] = {process}, own = getpid();
     for (int i = 1; i < MAX_ANCESTORS && theirs[i - 1] > 1; i++)
-        theirs[i] = parent_of(theirs[i - 1]);
-    for (int distance = 0; distance < MAX_ANCESTORS && own > 0; distance++, own = parent_of(own)) {
+        theirs[i] = coll_process_of(theirs[i - 1]).parent;
+    for (int distance = 0; distance < MAX_ANCESTORS && own > 0; distance++) {
         for (int i = 0; i < MAX_ANCESTORS; i++) {
             if (theirs[i] == own)
                 return distance;
         }
+        own = coll_process_of(own).parent;
     }
     return MAX_ANCESTORS;
 }

@@ -10,7 +10,7 @@
 #include "driver/collectives/collectives.h"
 
 typedef struct coll_door {
-    char folder[80];
+    char folder[88];
     int rank, listener; /* the second is -1 once closed */
     bool is_shared;     /* another job may use the folder too */
     int64_t opened_ms;
@@ -18,8 +18,7 @@ typedef struct coll_door {
 
 aclsim_status coll_door_open(coll_door *door, uint64_t key, bool is_shared, int rank,
                              aclsim_error *error);
-void coll_door_close(coll_door *door); /* also clears away the sockets of dead processes */
-void coll_doors_clear(uint64_t key);   /* only that */
+void coll_door_close(coll_door *door); /* also calls coll_clear_away */
 
 /* Gives the process of each lower rank that is in another process; 0 where it is not yet known. */
 aclsim_status coll_door_survey(const coll_door *door, pid_t *processes, aclsim_error *error);

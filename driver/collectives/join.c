@@ -6,13 +6,11 @@
 #include <unistd.h>
 
 #include "driver/collectives/comm.h"
-#include "driver/collectives/doors.h"
 #include "driver/runtime/device.h"
 #include "driver/runtime/wait.h"
 #include "isa/base/shape.h"
 
 #define LONGEST_NAP_MS 50
-#define CLEARED_USES 64
 #define SETUP_NS 1000000 /* all ranks leave at the next multiple, however they were started */
 
 typedef struct hello {
@@ -47,16 +45,6 @@ static uint64_t key_of_use(uint64_t key, uint64_t use)
 {
     uint64_t parts[] = {key, use};
     return hash_bytes(parts, sizeof parts, COLL_FRAME_VERSION);
-}
-
-void coll_clear_away(const char *table_path)
-{
-    coll_rank_table table;
-    if (coll_rank_table_read(table_path, &table, NULL) != ACLSIM_OK)
-        return;
-    for (uint64_t use = 0; use < CLEARED_USES; use++)
-        coll_doors_clear(key_of_use(table.key, use));
-    free(table.places);
 }
 
 uint64_t coll_new_key(void)
@@ -169,10 +157,12 @@ static aclsim_status give_up(coll_comm *comm, bool (*test)(const coll_peer *), a
         if (!test(&comm->peers[rank]) && count++ < 64)
             buffer_printf(&ranks, "%s%d", count > 1 ? ", " : "", rank);
     }
+    bool lacks_mpi = getenv("OMPI_COMM_WORLD_RANK") && !coll_under_mpirun();
     coll_fail(comm, COLL_TIMED_OUT,
-              "rank%s %s%s did not join within HCCL_CONNECT_TIMEOUT, %" PRId64 " s",
+              "rank%s %s%s did not join within HCCL_CONNECT_TIMEOUT, %" PRId64 " s%s",
               count > 1 ? "s" : "", ranks.failed ? "?" : ranks.data, count > 64 ? " and more" : "",
-              comm->settings.connect_timeout_s);
+              comm->settings.connect_timeout_s,
+              lacks_mpi ? "; aclsim was built without MPI, so only one host's ranks can meet" : "");
     buffer_free(&ranks);
     return coll_check_works(comm, error);
 }

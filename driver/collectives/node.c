@@ -9,11 +9,13 @@
 #include <stdlib.h>
 
 #include "driver/collectives/comm.h"
+#include "driver/collectives/process.h"
 #include "driver/runtime/device.h"
 #include "driver/runtime/wait.h"
 
 #define TICK_MS 100
 #define RELEASE_TICKS 5 /* of silence, before queued operations run */
+#define BUSY_TICKS 100  /* that are no silence, as the host computes or awaits a CPU or disk */
 #define AWAY_TICKS 20   /* and before peers stop waiting for what the host may yet queue */
 
 static pthread_mutex_t nodes_lock = PTHREAD_MUTEX_INITIALIZER; /* taken after a device's */
@@ -120,10 +122,21 @@ void coll_note_queued(coll_comm *comm)
     coll_promises_revoke(node);
 }
 
+/* A host at work will come back, unless it spins; so it gets longer, but not for ever. */
+static bool deserves_patience(const coll_node *node)
+{
+    if (node->released == node->queued || node->busy_ticks >= BUSY_TICKS)
+        return false;
+    char state = coll_process_of((pid_t)node->driver).state;
+    return state == 'R' || state == 'D';
+}
+
 static void count_silence(coll_node *node, bool ticked)
 {
     if (node->seen_submitted != node->device->tasks_submitted)
-        node->idle_ticks = 0;
+        node->idle_ticks = node->busy_ticks = 0;
+    else if (ticked && deserves_patience(node))
+        node->busy_ticks++;
     else if (ticked && node->idle_ticks < AWAY_TICKS)
         node->idle_ticks++;
     node->seen_submitted = node->device->tasks_submitted;

@@ -63,6 +63,8 @@ static void close_context(rt_context *context)
         device->last_failure = 0;
         device->lost = false;
         device->peers = 0;
+        device->last_submitter = 0;
+        device->several_submitters = false;
     }
 }
 

@@ -14,6 +14,7 @@ import hashlib
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -33,15 +34,18 @@ def check(result: Any) -> Any:
 
 
 class Matrix:
-    """On the current device, until the process ends."""
+    """On the current device, until `cleanup` closes."""
 
-    def __init__(self, values: Any) -> None:
+    def __init__(self, values: Any, cleanup: ExitStack) -> None:
         values = np.ascontiguousarray(values, np.float32)
         self.shape, self.count, size = values.shape, values.size, values.nbytes
         self.data = check(acl.rt.malloc(size, 0))
         self.desc = acl.create_tensor_desc(ACL_FLOAT, self.shape, FORMAT_ND)
         self.buffer = acl.create_data_buffer(self.data, size)
         check(acl.rt.memcpy(self.data, size, values.ctypes.data, size, HOST_TO_DEVICE))
+        cleanup.callback(acl.rt.free, self.data)
+        cleanup.callback(acl.destroy_tensor_desc, self.desc)
+        cleanup.callback(acl.destroy_data_buffer, self.buffer)
 
     def read(self) -> Any:
         out = np.empty(self.shape, np.float32)
@@ -69,15 +73,20 @@ def first_weights() -> tuple[Any, Any]:
     return random.normal(0, 0.2, (INPUTS, HIDDEN)), random.normal(0, 0.2, (HIDDEN, 1))
 
 
-def train(comm: int) -> list[Any]:
+def train(comm: int, cleanup: ExitStack) -> None:
     rank, size = check(acl.hccl.get_rank_id(comm)), check(acl.hccl.get_rank_size(comm))
     compute, network = (check(acl.rt.create_stream()) for _ in range(2))
     start, end, ready = (check(acl.rt.create_event()) for _ in range(3))
-    x, y = map(Matrix, samples(rank))
-    weights = [Matrix(w if rank == 0 else 0 * w) for w in first_weights()]
-    gradients = [Matrix(np.zeros(w.shape)) for w in weights]
-    hidden, back, slope = (Matrix(np.zeros((BATCH, HIDDEN))) for _ in range(3))
-    error, loss = Matrix(np.zeros((BATCH, 1))), Matrix(np.zeros((1, 1)))
+    for stream in compute, network:
+        cleanup.callback(acl.rt.destroy_stream, stream)
+    for event in start, end, ready:
+        cleanup.callback(acl.rt.destroy_event, event)
+    cleanup.callback(acl.hccl.comm_destroy, comm)
+    x, y = (Matrix(values, cleanup) for values in samples(rank))
+    weights = [Matrix(w if rank == 0 else 0 * w, cleanup) for w in first_weights()]
+    gradients = [Matrix(np.zeros(w.shape), cleanup) for w in weights]
+    hidden, back, slope = (Matrix(np.zeros((BATCH, HIDDEN)), cleanup) for _ in range(3))
+    error, loss = (Matrix(np.zeros((rows, 1)), cleanup) for rows in (BATCH, 1))
 
     def hand_over(source: int, target: int) -> None:
         check(acl.rt.record_event(ready, source))
@@ -118,19 +127,23 @@ def train(comm: int) -> list[Any]:
         f"rank {rank}: loss {loss.read().item() / (BATCH * size):.6f}, weights {digest}, "
         f"{took_ms:.6f} simulated ms\n"
     )
-    check(acl.hccl.comm_destroy(comm))
-    return trained
 
 
-def train_in_threads(size: int) -> list[list[Any]]:
+def use_device(device: int, cleanup: ExitStack) -> None:
+    check(acl.rt.set_device(device))
+    cleanup.callback(acl.rt.reset_device, device)
+
+
+def train_in_threads(size: int) -> None:
     root = check(acl.hccl.get_root_info())
 
-    def rank_main(rank: int) -> list[Any]:
-        check(acl.rt.set_device(rank))
-        return train(check(acl.hccl.comm_init_root_info(size, root, rank)))
+    def rank_main(rank: int) -> None:
+        with ExitStack() as cleanup:
+            use_device(rank, cleanup)
+            train(check(acl.hccl.comm_init_root_info(size, root, rank)), cleanup)
 
     with ThreadPoolExecutor(size) as pool:
-        return list(pool.map(rank_main, range(size)))
+        list(pool.map(rank_main, range(size)))
 
 
 def main(arguments: list[str]) -> None:
@@ -140,8 +153,9 @@ def main(arguments: list[str]) -> None:
         train_in_threads(int(arguments[0]) if arguments else 4)
     else:
         table = arguments[0] if arguments else os.environ["RANK_TABLE_FILE"]
-        check(acl.rt.set_device(int(os.environ.get("ASCEND_DEVICE_ID", int(rank) % 8))))
-        train(check(acl.hccl.comm_init_cluster_info(table, int(rank))))
+        with ExitStack() as cleanup:
+            use_device(int(os.environ.get("ASCEND_DEVICE_ID", int(rank) % 8)), cleanup)
+            train(check(acl.hccl.comm_init_cluster_info(table, int(rank))), cleanup)
     check(acl.finalize())
 
 

@@ -465,8 +465,8 @@ static void advise_host(const trace_run *run, const device_time *device, advice_
          "Keep data on the device, or copy it with aclrtMemcpyAsync on a second stream.",
          h.copy_pauses, h.copy_ns, min_i64(h.copy_ns, compute_ns)},
         {"communication_not_overlapped", "collectives do not overlap kernels",
-         "Join small ones into fewer, and keep another stream computing while they run.", h.collective_pauses,
-         h.collective_ns, min_i64(h.collective_ns, compute_ns)},
+         "Join small ones into fewer, and keep another stream computing while they run.",
+         h.collective_pauses, h.collective_ns, min_i64(h.collective_ns, compute_ns)},
     };
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         advice item = {rules[i].kind, RUN_NONE, (double)rules[i].saving_ns, {0}};

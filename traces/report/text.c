@@ -243,7 +243,8 @@ static void print_advice(const json_t *report, size_t rows, byte_buffer *out)
         snprintf(lead, sizeof lead, "  %zu. ", i + 1);
         size_t first = *kernel == '/' ? strcspn(kernel, ",") : strlen(kernel); /* of fused layers */
         buffer_printf(&text, "%.*s%s: %s Saves up to %s.", (int)first, kernel,
-                      *kernel ? "" : "The program", text_at(item, "message"), format_time(number_at(item, "saving_ns")).text);
+                      *kernel ? "" : "The program", text_at(item, "message"),
+                      format_time(number_at(item, "saving_ns")).text);
         print_item(out, lead, &text);
     }
 }

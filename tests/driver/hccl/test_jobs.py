@@ -10,6 +10,7 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -82,6 +83,11 @@ def test_training_matches_numpy(in_threads):
     assert float(results[0][0]) == pytest.approx(np.mean(error**2), abs=2e-6)
 
 
+def test_the_checker_finds_nothing_in_the_example_and_changes_no_result(in_threads):
+    assert lines(run("aclsim", "check", "--trace", "job.db", "--", *TRAIN, "4")) == in_threads
+    assert query("SELECT kind, message FROM findings") == []
+
+
 def test_processes_give_the_same_weights_and_times(in_threads):
     assert lines(launch(4, *TRAIN)) == in_threads
     counts = query("SELECT rank, op, algorithm, count(*) FROM collectives WHERE op = 'AllReduce'")
@@ -149,6 +155,18 @@ def test_a_killed_rank_is_named():
     assert result.returncode == -signal.SIGKILL
     assert result.stdout.count("rank 1 is gone") == 2, result.stdout
     assert "rank 1 was ended by a signal" in result.stderr
+
+
+def test_the_next_job_clears_up_after_a_rank_that_was_killed_while_joining():
+    env = {**os.environ, "RANK_TABLE_FILE": str(EXAMPLE / "four_ranks.json"), "RANK_ID": "0"}
+    with subprocess.Popen([*RANK, "sum"], env=env) as lone:
+        while lone.poll() is None and not list(Path(env["TMPDIR"]).glob("aclsim*/0.*")):
+            time.sleep(0.05)
+        lone.kill()
+        os.waitid(os.P_PID, lone.pid, os.WEXITED | os.WNOWAIT)  # it stays a zombie
+        assert len(list(Path(env["TMPDIR"]).glob("aclsim*/0.*"))) == 1
+        assert lines(launch(2, *RANK, "sum")) == ["0: sum 2", "1: sum 2"]
+        assert list(Path(env["TMPDIR"]).glob("aclsim*")) == []
 
 
 def test_a_rank_that_left_is_named():

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "tests/driver/runtime/fixture.h"
@@ -188,6 +189,29 @@ static void times_do_not_depend_on_the_hosts_speed(void **state)
     dawdler = -1;
 }
 
+static void copy_after_a_send(rank *r, int64_t compute_ms)
+{
+    move(r, 0, 1, r->comm, r->stream);
+    struct timespec start, now;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    do
+        clock_gettime(CLOCK_MONOTONIC, &now);
+    while ((now.tv_sec - start.tv_sec) * 1000 + (now.tv_nsec - start.tv_nsec) / MS < compute_ms);
+    copy_for_a_while(r, r->other_stream);
+}
+
+static void compute_between_launches(rank *r)
+{
+    copy_after_a_send(r, r->id == 0 ? 900 : 0);
+}
+
+static void times_do_not_depend_on_how_long_a_host_computes(void **state)
+{
+    (void)state;
+    int64_t prompt_ns = play(2, copy_beside_a_send);
+    assert_int_equal(play(2, compute_between_launches), prompt_ns);
+}
+
 static void sum_while_the_host_is_away(rank *r)
 {
     sum(r, r->comm, r->stream);
@@ -229,9 +253,28 @@ static void copy_to_a_peer(rank *r)
     OK(HcclBarrier(r->comm, r->stream));
 }
 
+static void copy_to_a_peer_on_two_streams(rank *r)
+{
+    for (int i = 0; r->id == 0 && i < 2; i++) {
+        OK(aclrtDeviceEnablePeerAccess(1, 0));
+        OK(aclrtMemcpyAsync(ranks[1].data + (size_t)i * BYTES, BYTES, r->data, BYTES,
+                            ACL_MEMCPY_DEVICE_TO_DEVICE, i ? r->stream : r->other_stream));
+    }
+    OK(HcclBarrier(r->comm, r->stream));
+}
+
+static void copy_to_a_peer_beside_other_work(rank *r)
+{
+    copy_to_a_peer(r);
+    if (r->id == 0)
+        copy_for_a_while(r, r->other_stream);
+}
+
 static void a_peer_copy_takes_the_links_time(void **state)
 {
     (void)state;
+    assert_takes(play(2, copy_to_a_peer_on_two_streams), 2);
+    assert_takes(play(2, copy_to_a_peer_beside_other_work), 2);
     assert_takes(play(2, copy_to_a_peer), 1);
     assert_takes(play(3, copy_to_a_peer), 2);
 }
@@ -309,6 +352,7 @@ int main(void)
         cmocka_unit_test(communication_overlaps_other_streams),
         cmocka_unit_test(a_straggler_holds_the_others),
         cmocka_unit_test(times_do_not_depend_on_the_hosts_speed),
+        cmocka_unit_test(times_do_not_depend_on_how_long_a_host_computes),
         cmocka_unit_test(a_peer_copy_takes_the_links_time),
         cmocka_unit_test(a_busy_host_stops_no_peer),
     };
