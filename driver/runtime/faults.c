@@ -31,7 +31,7 @@ void rt_fault_inject(rt_task *task)
     dev_task_kind kind = task->work.kind;
     bool copies = kind == DEV_TASK_COPY || rt_is_peer_copy(task);
     task->injected = kind == DEV_TASK_KERNEL ? choose(device, of_kernels)
-                     : copies ? choose(device, of_copies)
+                     : copies                ? choose(device, of_copies)
                                              : FAULT_CALL;
     if (!task->injected)
         return;

@@ -122,7 +122,7 @@ static void against_a_loop(cluster *c)
 static double seconds_per_message(cluster *c, int size)
 {
     open_cluster(c, size, (uint64_t)size * 4096, DEV_MODE_TIMING, "ring");
-    double seconds = bench_best(BENCH_CPU, size < MAX_RANKS ? 3 : 1, all_reduce, c);
+    double seconds = bench_best(BENCH_CPU, 3, all_reduce, c);
     close_cluster(c);
     return seconds / (2.0 * size * (size - 1));
 }
