@@ -149,9 +149,10 @@ aclsim_status graph_evaluate_into(graph_value *value, void *data, aclsim_error *
                          "the values of %s must be known when the model compiles", value->name);
     if (!graph_bytes(value))
         return ACLSIM_OK;
-    if (!value->producer || value->assumed) {
+    const void *ready = value->data ? value->data : value->assumed;
+    if (ready) {
         value->bound |= !value->data;
-        memcpy(data, value->data ? value->data : value->assumed, graph_bytes(value));
+        memcpy(data, ready, graph_bytes(value));
         return ACLSIM_OK;
     }
     evaluation e = {0};
