@@ -3,9 +3,10 @@
 import json
 import subprocess
 
+import numpy as np
+
 import acl
 import npu
-import numpy as np
 
 ND = 2
 

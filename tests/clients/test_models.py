@@ -6,6 +6,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+
 from clients import public_models
 
 

@@ -3,9 +3,10 @@
 import sqlite3
 from contextlib import closing
 
-import npu
 import numpy as np
 import pytest
+
+import npu
 
 RANDOM = np.random.default_rng(7)
 

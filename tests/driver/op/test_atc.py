@@ -6,6 +6,7 @@ import os
 import subprocess
 
 import pytest
+
 from single_op import add, atc, attr, entry, tensor
 
 ADD_MODEL = "0_Add_3_2_8_16_3_2_8_16_3_2_8_16.om"

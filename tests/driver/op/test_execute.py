@@ -6,12 +6,13 @@ import sys
 import threading
 from pathlib import Path
 
-import acl
-import npu
 import numpy as np
 import pytest
-from acl._binding import INT, POINTER, SIZE, TEXT, bind
 from numpy.testing import assert_allclose, assert_array_equal
+
+import acl
+import npu
+from acl._binding import INT, POINTER, SIZE, TEXT, bind
 from single_op import Tensor, add, atc, attr, entry, execute, lists, load, ok, on_device, refused
 from single_op import tensor as spec
 

@@ -2,9 +2,10 @@
 
 import subprocess
 
-import acl
 import numpy as np
 import pytest
+
+import acl
 from acl._binding import POINTER, SIZE, UINT, Out, bind
 from single_op import Tensor, ok, on_device, refused
 

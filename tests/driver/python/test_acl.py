@@ -4,9 +4,10 @@ import subprocess
 import sys
 import threading
 
-import acl
 import numpy as np
 import pytest
+
+import acl
 from single_op import Tensor, ok, on_device, refused
 
 device = pytest.fixture(autouse=True)(on_device)

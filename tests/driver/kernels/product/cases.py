@@ -1,8 +1,9 @@
 """Chips and data for products. Small whole numbers make every sum exact in any order."""
 
-import npu
 import numpy as np
 import pytest
+
+import npu
 
 TINY = "l1_kib=32,l0a_kib=4,l0b_kib=4,l0c_kib=8,ub_kib=16,cube_cores=3"
 CHIPS = {

@@ -1,8 +1,9 @@
 """Convolutions against a sum over taps in NumPy."""
 
-import npu
 import numpy as np
 import pytest
+
+import npu
 from driver.kernels.product.cases import assert_same, chip, exact, on_every_chip, sum_type, whole
 
 

@@ -1,8 +1,9 @@
 """Matrix products against NumPy."""
 
-import npu
 import numpy as np
 import pytest
+
+import npu
 from driver.kernels.product.cases import assert_same, chip, exact, on_every_chip, sum_type, whole
 
 SIZES = [0, 1, 2, 7, 16, 17, 33, 64, 97, 129, 257]
