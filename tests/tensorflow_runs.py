@@ -29,7 +29,10 @@ marks = itertools.count(1)
 
 
 def in_child(function, *args, **environment):
-    """Calls the function in a fork that records a trace, and gives its result."""
+    """Calls the function in a fork that records a trace, and gives its result.
+
+    Under the checker there must be no finding, not even at exit.
+    """
     assert not plugin.loaded and not hooks.has_started(), "a test started TensorFlow before this"
     with tempfile.TemporaryDirectory() as folder:
         answer = Path(folder, "answer")
@@ -48,8 +51,10 @@ def in_child(function, *args, **environment):
                 ctypes.CDLL(None).exit(0)
         assert os.waitpid(child, 0)[1] == 0
         result, failure = pickle.loads(answer.read_bytes())
-    if failure:
-        pytest.fail(failure, pytrace=False)
+        if failure:
+            pytest.fail(failure, pytrace=False)
+        if "ACLSIM_CHECK" in environment:
+            assert not query("SELECT message FROM findings", path=f"{folder}/trace.db")
     return result
 
 
@@ -61,8 +66,10 @@ def forked(test):
     return run
 
 
-def query(sql, *values):
-    with contextlib.closing(sqlite3.connect(os.environ["ACLSIM_TRACE"], timeout=60)) as trace:
+def query(sql, *values, path=None):
+    with contextlib.closing(
+        sqlite3.connect(path or os.environ["ACLSIM_TRACE"], timeout=60)
+    ) as trace:
         trace.row_factory = sqlite3.Row
         return [dict(row) for row in trace.execute(sql, values)]
 

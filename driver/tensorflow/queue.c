@@ -89,6 +89,18 @@ static void close_at_exit(void)
     atexit(close_queues);
 }
 
+/* A stream keeps the overflow mode that its device had when it was made. */
+static aclsim_status make_stream(tf_stream *queue, aclsim_error *error)
+{
+    aclrtStream made;
+    TRY(acl_result(aclrtCreateStream(&made), error));
+    aclrtSetStreamOverflowSwitch(made, 1); /* a chip with no switch always records */
+    if (queue->stream)
+        aclrtDestroyStream(queue->stream);
+    queue->stream = made;
+    return ACLSIM_OK;
+}
+
 static aclsim_status open_device(tf_stream *queue, aclsim_error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -99,8 +111,7 @@ static aclsim_status open_device(tf_stream *queue, aclsim_error *error)
     TRY(acl_result(aclrtSetDevice(queue->device), error));
     pthread_once(&once, close_at_exit);
     TRY(acl_result(aclrtGetCurrentContext(&context), error));
-    TRY(acl_result(aclrtCreateStream(&queue->stream), error));
-    aclrtSetStreamOverflowSwitch(queue->stream, 1); /* a chip with no switch always records */
+    TRY(make_stream(queue, error));
     TRY(acl_result(aclrtMallocHost((void **)&queue->staging, STAGING_BYTES), error));
     TRY(queue_keep(queue, queue->staging, aclrtFreeHost, error));
     queue->context = context;
@@ -167,6 +178,8 @@ aclsim_status aclsim_tf_set_overflow_mode(aclrtFloatOverflowMode mode, aclsim_er
             continue;
         TRY(queue_enter(queue, error));
         aclsim_status status = acl_result(aclrtSetDeviceSatMode(mode), error);
+        if (status == ACLSIM_OK)
+            status = make_stream(queue, error);
         queue_leave(queue);
         TRY(status);
     }

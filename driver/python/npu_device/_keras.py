@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import itertools
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -23,16 +24,36 @@ def _adapt(trainer: Any, loop_size: Callable[[], int]) -> None:
         original(model, *args, **kwargs)
         # A loss scaler must see the workers' sum, or only some of them would skip a step.
         inner = getattr(model.optimizer, "inner_optimizer", None)
-        if hasattr(inner, "_move_all_reduce_to"):
+        if inner and hasattr(inner, "_move_all_reduce_to"):
             inner._move_all_reduce_to(model.optimizer)
 
     trainer.compile = compile
 
 
+def _loop_in_python(trainer: Any) -> None:
+    """Keras 3's own loop of steps passes each step's logs through the host, which would wait."""
+    original = trainer._make_function
+
+    def make_function(model: Any, step: Any) -> Any:
+        function = original(model, step)
+
+        def run(batches: Any) -> Any:
+            if model.steps_per_execution > 1:
+                batches = itertools.chain([next(batches)], batches)
+            return function(batches)
+
+        return run
+
+    trainer._make_function = make_function
+
+
 def adapt(loop_size: Callable[[], int]) -> None:
     """Covers the lines of Keras that have been imported."""
     for line in "keras", "tf_keras":
-        trainer = getattr(sys.modules.get(line), "Model", None)
-        if trainer and trainer not in _adapted:
-            _adapted.add(trainer)
-            _adapt(trainer, loop_size)
+        model = getattr(sys.modules.get(line), "Model", None)
+        if model and model not in _adapted:
+            _adapted.add(model)
+            # Keras does not restore the optimizer of a model whose class overrides `compile`.
+            _adapt(next(base for base in model.__mro__ if "compile" in vars(base)), loop_size)
+            if hasattr(model, "_make_function"):
+                _loop_in_python(model)

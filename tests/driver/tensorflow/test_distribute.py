@@ -1,5 +1,6 @@
 """Several devices, against TensorFlow's CPU on the whole batch."""
 
+import os
 import runpy
 import subprocess
 import sys
@@ -44,7 +45,7 @@ def test_a_mirrored_strategy_with_each_class_matches_one_device(alone):
         (None, ["mesh"]),
         (ops.ReductionToOneDevice(), []),
         (ops.NcclAllReduce(num_packs=0), ["ring"] * 4),
-        (ops.HierarchicalCopyAllReduce(num_packs=3), ["hierarchical"] * 3),
+        (ops.HierarchicalCopyAllReduce(num_packs=3), ["mesh"] * 3),
         (ops.MultiWorkerAllReduce(["/job:localhost"], 2, by_size, 1), ["halving-doubling", "ring"]),
         (ops.CollectiveAllReduce(communication=ops.CollectiveCommunication.RING), ["ring"]),
     ]:
@@ -69,8 +70,9 @@ def test_mirrored_loss_scaling_in_both_lines_of_keras():
 
 @forked
 def test_the_functions_and_the_packers():
+    os.environ["ACLSIM_SET"] = "server_devices=2"
     npu.open()
-    devices = [f"/NPU:{i}" for i in range(3)]
+    devices = [f"/NPU:{i}" for i in range(4)]
 
     def spread(make):
         parts = []
@@ -80,30 +82,33 @@ def test_the_functions_and_the_packers():
         return PerReplica(parts)
 
     values = [spread(lambda i, n=n: tf.fill([n], i)) for n in (2, 3, 100, 4)]
-    values.append(spread(lambda i: tf.IndexedSlices(tf.fill([1], i), [1], [2])))
-    small = ops.AllReduceCrossDeviceOps("nccl", 0, 64, 2)
+    values.append(
+        spread(lambda i: tf.IndexedSlices(tf.fill([1], i), tf.constant([1]), tf.constant([2])))
+    )
+    small = ops.AllReduceCrossDeviceOps("hierarchical_copy", 0, 64, 2)
     with Recording() as seen:
         *dense, sparse = small.batch_reduce(tf.distribute.ReduceOp.MEAN, [(v, v) for v in values])
     assert sorted(row["bytes"] for row in seen.collectives if not row["device"]) == [16, 20, 400]
-    assert [x.values[2].numpy().tolist() for x in dense] == [[1] * n for n in (2, 3, 100, 4)]
-    assert tf.convert_to_tensor(sparse.values[0]).numpy().tolist() == [0, 1]
-    (on_host,) = small.reduce("SUM", values[0], "/CPU:0").values
-    assert "CPU" in on_host.device and on_host.numpy().tolist() == [3, 3]
+    assert all("hierarchical" in row["algorithm"] for row in seen.collectives)
+    assert [x.values[2].numpy().tolist() for x in dense] == [[1.5] * n for n in (2, 3, 100, 4)]
+    assert tf.convert_to_tensor(sparse.values[0]).numpy().tolist() == [0, 1.5]
+    on_host = small.reduce("SUM", values[0], "/CPU:0")
+    assert "CPU" in on_host.device and on_host.numpy().tolist() == [6, 6]
 
     assert ops.check_destinations("/NPU:0") and not ops.check_destinations("")
     assert ops.get_devices_from(values[0])[1].endswith("NPU:1")
     assert ops.simple_broadcast(tf.ones(1), "/NPU:2").device.endswith("NPU:2")
     assert type(ops.choose_the_best(["/CPU:0", "/NPU:0"])) is ops.ReductionToOneDevice
     assert isinstance(ops.choose_the_best(devices), ops.CrossDeviceOps)
-    (one, index), (three, _) = map(ops.get_device_map_from, ("/NPU:1", values[0]))
-    assert (index, three.logical_to_actual_devices(0)[1:2]) == (0, one.all_devices)
+    (one, index), (four, _) = map(ops.get_device_map_from, ("/NPU:1", values[0]))
+    assert (index, four.logical_to_actual_devices(0)[1:2]) == (0, one.all_devices)
     two = tf.constant(2.0)
-    assert ops.reduce_non_distributed_value("SUM", three, 0, "/NPU:1") == 0
+    assert ops.reduce_non_distributed_value("SUM", four, 0, "/NPU:1") == 0
     assert ops.reduce_non_distributed_value("MEAN", two, "/NPU:1", 3) is two
     assert ops.reduce_non_distributed_value("SUM", one, two, "/NPU:1").device.endswith("NPU:1")
     for call in [
-        lambda: ops.reduce_non_distributed_value("SUM", three, two, "/NPU:1"),
-        lambda: ops.reduce_non_distributed_value("MEAN", three, values[0], "/NPU:1"),
+        lambda: ops.reduce_non_distributed_value("SUM", four, two, "/NPU:1"),
+        lambda: ops.reduce_non_distributed_value("MEAN", four, values[0], "/NPU:1"),
         lambda: ops.validate_destinations(["/NPU:0"]),
         lambda: ops.NcclAllReduce(-1),
         lambda: ops.AllReduceCrossDeviceOps("gossip"),

@@ -7,7 +7,7 @@ import tensorflow as tf
 import tf_keras
 
 import npu_device as npu
-from tensorflow_runs import Recording, forked, in_child, query
+from tensorflow_runs import Recording, forked, in_child
 
 import fashion_mnist  # isort: skip
 
@@ -20,7 +20,7 @@ def batches(line, model, x, y, size):
     """Trains, and gives the mean loss so far after each step."""
     losses = []
     note = line.callbacks.LambdaCallback(
-        on_train_batch_end=lambda _, logs: losses.append(logs["loss"])
+        on_train_batch_end=lambda batch, logs: losses.append(logs["loss"])
     )
     model.fit(x, y, size, shuffle=False, verbose=0, callbacks=[note])
     return np.diff(np.arange(len(losses) + 1) * [0, *losses])
@@ -43,16 +43,15 @@ def follows_the_cpu(line, make, x, y, size, optimizer):
         model = make(line)
         model.compile(optimizer, "sparse_categorical_crossentropy", metrics=["accuracy"])
         if not on_npu:
-            return batches(line, model, x, y, size), None
+            return batches(line, model, x, y, size)
         with Recording() as seen:
             losses = batches(line, model, x, y, size)
         assert not seen.host_ops
         assert sum(kernel["engine"] in ("cube", "mixed") for kernel in seen.kernels) > len(losses)
-        return losses, query("SELECT message FROM findings")
+        return losses
 
-    actual, findings = in_child(train, True, ACLSIM_CHECK="1")
-    np.testing.assert_allclose(actual, in_child(train, False)[0], atol=1e-3)
-    assert not findings
+    actual = in_child(train, True, ACLSIM_CHECK="1")
+    np.testing.assert_allclose(actual, in_child(train, False), atol=1e-3)
     return actual
 
 
@@ -97,7 +96,7 @@ def test_loss_scaling_in_both_overflow_modes(line):
             return moved, float(optimizer.loss_scale) / scale
         npu.train.optimizer._overflow.all_finite([])  # clears the status
         return moved, float(
-            getattr(optimizer, "dynamic_scale", None) or optimizer.loss_scale
+            optimizer.dynamic_scale if line is keras else optimizer.loss_scale
         ) / scale
 
     ours, stock = npu.train.optimizer.NpuLossScaleOptimizer, line.mixed_precision.LossScaleOptimizer
@@ -130,23 +129,26 @@ def test_a_loop_of_ones_own_with_loss_scaling(line):
 
 @both_lines
 @forked
-def test_fit_waits_once_for_each_loop(line):
+def test_fit_waits_once_for_each_loop_and_still_skips_bad_steps(line):
+    npu.set_device_sat_mode(0)
     npu.open()
+    line.mixed_precision.set_global_policy("mixed_float16")
+    x = X.copy()
+    x[8:16] = 6e4
     waits, weights = [], []
     for size in 1, 6:
         npu.set_npu_loop_size(size)
-        model = dense(line, "sgd")
-        model.fit(X, Y, 8, shuffle=False, verbose=0)
+        scaler = npu.train.optimizer.NpuLossScaleOptimizer(line.optimizers.Adam(), True, 64, 9)
+        model = dense(line, scaler)
         with Recording() as seen:
             model.fit(
-                X, Y, 8, shuffle=False, verbose=0, callbacks=[line.callbacks.TerminateOnNaN()]
+                x, Y, 8, shuffle=False, verbose=0, callbacks=[line.callbacks.TerminateOnNaN()]
             )
-        waits.append(seen.launches_between_waits())
+        assert (scaler.iterations.numpy(), scaler.loss_scale.numpy()) == (12, 64)
+        kinds = {"aclrtGetOverflowStatus": "o", "aclrtSynchronizeStream": " "}
+        waits.append([len(x) for x in "".join(kinds.get(name, "") for name in seen.calls).split()])
         weights.append(model.get_weights()[0])
-    print(waits)
-    step = min(count for count in waits[0] if count > 2)
-    assert [[round(n / step) for n in counts if n >= step] for counts in waits] == [
-        [1] * 12,
-        [6] * 2,
-    ]
+    model.save("model.keras")
+    assert type(line.models.load_model("model.keras").optimizer) is type(scaler)
+    assert waits == [[1] * 12, [2 * 6] * 2], "a step that may be undone reads the status twice"
     np.testing.assert_allclose(*weights, atol=1e-6)

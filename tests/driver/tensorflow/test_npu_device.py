@@ -1,7 +1,9 @@
 """Opening the NPU, its options, the loop size, fallbacks and misuse."""
 
+import importlib
 import json
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +53,16 @@ def test_opening_after_tensorflow_has_started():
         npu.open()
     with pytest.raises(RuntimeError, match="before making any tensor"):
         import intel_extension_for_tensorflow  # noqa: F401
+
+
+@forked
+def test_a_tensorflow_that_cannot_work_is_refused_at_import():
+    tf.__version__ = "2.15.1"
+    with pytest.raises(ImportError, match=r"2.15.1 is too old.*pip install"):
+        importlib.reload(sys.modules["aclsim_tensorflow"])
+    sys.modules["tensorflow"] = None
+    with pytest.raises(ImportError, match="pip install"):
+        importlib.reload(sys.modules["aclsim_tensorflow"])
 
 
 @forked

@@ -9,7 +9,7 @@ import keras
 from aclsim_tensorflow import tf
 
 from ...npu_device import is_inf_nan_enabled
-from ._overflow import all_finite, new_flag
+from ._overflow import all_finite, avoids_branches, new_flag, undone_unless, update_scale
 
 
 def _times(grads: Any, factor: Any) -> list[Any]:
@@ -57,11 +57,24 @@ class NpuLossScaleOptimizer(keras.optimizers.LossScaleOptimizer):
     def apply(self, grads: Any, trainable_variables: Any = None) -> None:
         if self._is_unscaled:
             grads = _times(grads, self.loss_scale)
-        if self.dynamic:
+        if self.dynamic and avoids_branches():
+            self._apply_and_undo(grads, trainable_variables or self._trainable_variables)
+        elif self.dynamic:
             super().apply(grads, trainable_variables)
         else:
             self.inner_optimizer.apply(_times(grads, 1 / self.loss_scale), trainable_variables)
         self._is_unscaled = False
+
+    def _apply_and_undo(self, grads: Any, variables: Any) -> None:
+        if not self.built:
+            self.build(variables)
+        inner, saturates = self.inner_optimizer, not is_inf_nan_enabled()
+        state = [each for each in inner.variables if not (saturates and each is inner._iterations)]
+        finite = self.check_finite(grads)
+        with undone_unless(finite, [*variables, *state]):
+            inner.apply(_times(grads, 1 / self.loss_scale), variables)
+        steps = self.dynamic_growth_steps
+        update_scale(finite, self.dynamic_scale, self.step_counter, steps, float(saturates))
 
     def check_finite(self, grads: Any) -> Any:
         finite = all_finite(grads)
