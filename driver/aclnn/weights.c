@@ -51,7 +51,7 @@ static aclsim_status weight_size(acl_call *call, const aclIntArray *handle, aclD
         shape_elements(&shape) == 0)
         return set_error(&call->error, ACLSIM_INVALID, "tensorShape is not the shape of a weight");
     int64_t *last = &shape.dims[shape.rank - 1];
-    last[0] = round_up(last[0], FRACTAL_ROW_BYTES / (int64_t)dtype_bytes(type));
+    last[0] = round_up(last[0], FRACTAL_ROW_BYTES / (int64_t)dtype_table[type].bytes);
     last[-1] = round_up(last[-1], FRACTAL_ROWS);
     *weightTensorSize = (uint64_t)shape_elements(&shape);
     return ACLSIM_OK;

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "../acl/acl_base.h"
 #include "opdev/op_errno.h"
+#include <acl/acl_base.h>
 
 #ifdef __cplusplus
 extern "C" {

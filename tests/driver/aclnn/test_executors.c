@@ -70,8 +70,8 @@ static void a_tensor_tells_what_it_was_made_of(void **state)
         free(values);
     }
     int64_t offset;
-    aclFormat format;
-    aclDataType type;
+    aclFormat format = ACL_FORMAT_UNDEFINED;
+    aclDataType type = ACL_DT_UNDEFINED;
     void *data;
     OK(aclGetViewOffset(tensor, &offset) || aclGetFormat(tensor, &format) ||
        aclGetDataType(tensor, &type));

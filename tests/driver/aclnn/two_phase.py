@@ -121,7 +121,9 @@ def run(name, *arguments):
         check(first(*map(call.argument, arguments), ctypes.byref(size), ctypes.byref(executor)))
         call.descriptors.close()
         workspace = Memory(np.full(size.value, _FILL, np.uint8), undo) if size.value else None
-        check(second(workspace and workspace.address, size, executor, None))
+        if code := second(workspace and workspace.address, size, executor, None):
+            undo.callback(lib.aclDestroyAclOpExecutor, executor)
+        check(code)
         check(lib.aclrtSynchronizeStream(None))
         for base, memory in call.memory.values():
             memory.read_into(base)
