@@ -12,7 +12,7 @@
 bool op_works_in_place(const char *type)
 {
     static const char *const others[] = {
-        "IndexCopy", "IndexFill",  "LayerNormV3", "LogSoftmaxV2", "RmsNorm",
+        "IndexCopy", "IndexFill",  "LayerNormV3", "LogSoftmaxV2", "RmsNorm", "RotaryPositionEmbedding",
         "SoftmaxV2", "TensorMove", "Tril",        "Triu",
     };
     const op_def *def = op_find(type);

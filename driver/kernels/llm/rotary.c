@@ -48,19 +48,22 @@ static plan_tensor partner(plan_tensor t, int64_t parts, bool neighbours, int wh
                       neighbours ? 2 : 1);
 }
 
-/* A tile reads both partners before it writes either, so the result may be x itself. */
+/* The result may be x itself: a tile writes where it has read, or else x is copied first. */
 static aclsim_status plan(planner *p, const plan_call *call, aclsim_error *error)
 {
     int64_t mode = op_attr_int(call->call, "mode", 0), parts = modes[mode].parts;
     bool reads = modes[mode].reads_neighbours, writes = modes[mode].writes_neighbours;
     const plan_tensor *y = call->outputs;
+    plan_tensor inputs[INPUTS] = {call->inputs[X], call->inputs[COS], call->inputs[SIN]};
+    if (reads != writes)
+        TRY(plan_repack(p, &inputs[X], inputs[X].view.type, error));
     plan_tensor first = partner(*y, parts, writes, 0), second = partner(*y, parts, writes, 1);
     expr e;
     expr_init(&e, &first.view.shape, 0);
     ex in[INPUTS][2];
     for (int i = 0; i < INPUTS; i++)
         for (int which = 0; which < 2; which++) {
-            plan_tensor half = partner(view_broadcast(call->inputs[i], &y->view.shape), parts,
+            plan_tensor half = partner(view_broadcast(inputs[i], &y->view.shape), parts,
                                        i == X ? reads : writes, which);
             in[i][which] = ex_cast(ACLSIM_F32, ex_input(&e, &half));
         }

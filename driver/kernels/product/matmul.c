@@ -147,12 +147,8 @@ static aclsim_status plan_matmul(planner *p, const plan_call *call, aclsim_error
         ending.bias = &bias;
         ending.beta = beta;
     }
-    plan_tensor a = factor_of(call, 0), b = factor_of(call, 1);
-    if (op_attr_int(call->call, "use_fp16", 0)) {
-        TRY(product_narrow(p, &a, error));
-        TRY(product_narrow(p, &b, error));
-    }
-    return plan_product(p, as_result(call, call->outputs[0]), a, b, &ending, error);
+    return plan_product(p, as_result(call, call->outputs[0]), factor_of(call, 0),
+                        factor_of(call, 1), &ending, error);
 }
 
 static aclsim_status plan_integer(planner *p, const plan_call *call, aclsim_error *error)

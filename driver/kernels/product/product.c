@@ -83,12 +83,6 @@ static aclsim_status prepare(planner *p, plan_tensor *t, aclsim_dtype type, bool
     return ACLSIM_OK;
 }
 
-aclsim_status product_narrow(planner *p, plan_tensor *factor, aclsim_error *error)
-{
-    return factor->view.type == ACLSIM_F32 ? prepare(p, factor, ACLSIM_F16, true, error)
-                                           : ACLSIM_OK;
-}
-
 static plan_tensor with_batches(plan_tensor t, const plan_tensor *c)
 {
     tensor_shape shape = c->view.shape;

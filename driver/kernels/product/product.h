@@ -19,9 +19,6 @@ typedef struct product_ending {
 aclsim_status plan_product(planner *p, plan_tensor c, plan_tensor a, plan_tensor b,
                            const product_ending *ending, aclsim_error *error);
 
-/* Replaces a float32 factor by a float16 copy. */
-aclsim_status product_narrow(planner *p, plan_tensor *factor, aclsim_error *error);
-
 /* Checks two factors' types, and gives the result's: that of the call's output, if it may be. */
 aclsim_status product_result_type(const op_call *call, aclsim_dtype a, aclsim_dtype b,
                                   aclsim_dtype *result, aclsim_error *error);

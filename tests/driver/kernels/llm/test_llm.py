@@ -131,18 +131,9 @@ def test_one_float32_row_by_float16_weights_keeps_float32(chip, k, n):
     assert_close(chip.run("MatMul", x, weight, bias, transpose_x2=True), want + bias, 5e-6)
 
 
-def test_use_fp16_rounds_float32_factors(chip):
-    rng = np.random.default_rng(4)
-    x, weight = normal(rng, 2, 3, 100, dtype=np.float32), normal(rng, 40, 100)
-    got = chip.run("BatchMatMul", x, weight, adj_x2=True, use_fp16=True)
-    assert got.dtype == np.float32
-    assert_close(got, wide(x.astype(np.float16)) @ wide(weight).T, 2e-6)
-
-
-@pytest.mark.parametrize("use_fp16", [False, True])
-def test_one_row_reads_the_weights_once(tmp_path, use_fp16):
+def test_one_row_reads_the_weights_once(tmp_path):
     x, weight = np.ones((1, 512), np.float32), np.ones((1024, 512), np.float16)
-    with traced(tmp_path, npu.SPLIT, "MatMul", x, weight, transpose_x2=1, use_fp16=use_fp16) as db:
+    with traced(tmp_path, npu.SPLIT, "MatMul", x, weight, transpose_x2=1) as db:
         (moved,) = db.execute("SELECT sum(bytes_read + bytes_written) FROM kernels").fetchone()
     assert moved < 1.1 * weight.nbytes
 
