@@ -12,6 +12,14 @@ extern "C" {
 #define SIM_BUFFER_SLACK 256 /* bytes past a buffer's end that a SIMD load may touch */
 #define SIM_SCRATCH_BYTES (1U << 20)
 
+#define SIM_KNOWN_COSTS 64
+
+/* The cycles of a vector instruction with some pattern of banks. */
+typedef struct sim_known_cost {
+    uint64_t pattern[5];
+    int64_t cycles;
+} sim_known_cost;
+
 typedef struct sim_core {
     const sim_params *params;
     sim_simd simd;                     /* never SIM_SIMD_AUTO */
@@ -27,6 +35,7 @@ typedef struct sim_core {
     bool overflowed; /* sticky; set in both modes when finite operands give too large a result */
     int64_t cube_flops, vector_flops, cube_peak_cycles;
     int64_t slow_work; /* host time beyond an instruction's usual, in scalar instructions */
+    sim_known_cost known_costs[SIM_KNOWN_COSTS]; /* of recent instructions, as loops repeat them */
 } sim_core;
 
 /* Records the fault of the running instruction, whose place and text it adds. Returns false. */

@@ -33,6 +33,15 @@ typedef struct cube_host {
      */
     int64_t (*narrow)(uint8_t *dst, const uint8_t *src, aclsim_dtype type, int64_t count,
                       bool relu);
+
+    /* Transposes `count` packed tiles of 16-bit elements. NULL if there is no fast way. */
+    void (*transpose)(uint8_t *dst, const uint8_t *src, int64_t count);
+
+    /*
+     * `multiply` for one row, with `b` as fp16 tiles in L0B whose rows of tiles are `stride` bytes
+     * apart: widening a piece would take longer than using it. NULL if there is no fast way.
+     */
+    void (*multiply_row)(const cube_piece *piece, const uint8_t *b, int64_t stride);
 } cube_host;
 
 extern const cube_host cube_host_portable;

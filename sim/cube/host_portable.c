@@ -64,4 +64,4 @@ static void multiply(const cube_piece *p)
         }
 }
 
-const cube_host cube_host_portable = {widen, multiply, NULL};
+const cube_host cube_host_portable = {.widen = widen, .multiply = multiply};

@@ -96,13 +96,72 @@ static AVX2 int64_t narrow(uint8_t *dst, const uint8_t *src, aclsim_dtype type, 
     }
     return done;
 }
+
+/* Half of a tile's columns at a time, as two squares of 8 in the two halves of the registers. */
+static AVX2 void transpose(uint8_t *dst, const uint8_t *src, int64_t count)
+{
+    const int side = CUBE_SIDE / 2;
+    for (; count > 0; count--, dst += CUBE_TILE_BYTES, src += CUBE_TILE_BYTES)
+        for (int half = 0; half < 2; half++) {
+            const __m128i *from = (const __m128i *)src + half;
+            __m256i rows[CUBE_SIDE / 2], mixed[CUBE_SIDE / 2];
+            UNROLLED_FOR(i, side)
+            rows[i] = _mm256_loadu2_m128i(from + 2 * (side + i), from + 2 * i);
+            UNROLLED_FOR(round, 3)
+            {
+                UNROLLED_FOR(i, side / 2)
+                {
+                    mixed[2 * i] = _mm256_unpacklo_epi16(rows[i], rows[i + side / 2]);
+                    mixed[2 * i + 1] = _mm256_unpackhi_epi16(rows[i], rows[i + side / 2]);
+                }
+                UNROLLED_FOR(i, side)
+                rows[i] = mixed[i];
+            }
+            UNROLLED_FOR(i, side)
+            _mm256_store_si256((__m256i *)dst + half * side + i, rows[i]);
+        }
+}
+
+static inline __attribute__((always_inline)) AVX2 void
+row_by_tiles(const cube_piece *p, const uint8_t *b, int64_t stride, const int vectors)
+{
+    __m256 sums[CUBE_PIECE / AVX2_LANES];
+    UNROLLED_FOR(j, vectors)
+    sums[j] = _mm256_load_ps((const float *)p->start + j * AVX2_LANES);
+    for (int64_t first = 0; first < p->k; first += CUBE_SIDE, b += stride) {
+        const uint8_t *row = b;
+        for (int64_t k = first; k < min_i64(first + CUBE_SIDE, p->k); k++) {
+            __m256 a = _mm256_set1_ps(p->a[k]);
+            UNROLLED_FOR(j, vectors)
+            {
+                const uint8_t *from = row + j / 2 * CUBE_TILE_BYTES + j % 2 * sizeof(__m128i);
+                sums[j] = _mm256_fmadd_ps(a, widen_lanes(from, ACLSIM_F16), sums[j]);
+            }
+            row += ACLSIM_BLOCK_BYTES;
+        }
+    }
+    UNROLLED_FOR(j, vectors)
+    _mm256_store_ps((float *)p->dst + j * AVX2_LANES, sums[j]);
+}
+
+static AVX2 void multiply_row(const cube_piece *p, const uint8_t *b, int64_t stride)
+{
+    if (p->n == CUBE_SIDE)
+        row_by_tiles(p, b, stride, 2);
+    else if (p->n == 2 * CUBE_SIDE)
+        row_by_tiles(p, b, stride, 4);
+    else if (p->n == 3 * CUBE_SIDE)
+        row_by_tiles(p, b, stride, 6);
+    else
+        row_by_tiles(p, b, stride, 8);
+}
 #endif
 
 const cube_host *cube_host_for(sim_simd simd)
 {
 #ifdef __x86_64__
-    static const cube_host avx2 = {widen, multiply_avx2, narrow};
-    static const cube_host avx512 = {widen, multiply_avx512, narrow};
+    static const cube_host avx2 = {widen, multiply_avx2, narrow, transpose, multiply_row};
+    static const cube_host avx512 = {widen, multiply_avx512, narrow, transpose, multiply_row};
     if (simd != SIM_SIMD_PORTABLE)
         return simd == SIM_SIMD_AVX512 ? &avx512 : &avx2;
 #endif

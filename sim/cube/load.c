@@ -1,6 +1,6 @@
 /* The ways in: global memory to L1 as NZ, and L1 to L0A, L0B and the bias table. */
 #include "isa/numbers/formats.h"
-#include "sim/cube/cube.h"
+#include "sim/cube/host.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -139,12 +139,33 @@ static const uint8_t *find_tile(const nz_matrix *m, int64_t row, int64_t col, ui
     return room;
 }
 
-static void copy_tiles(uint8_t *dst, const nz_matrix *m, bool transpose)
+/* A tile of whole blocks, of which the last rows may be padding. */
+static inline void copy_blocks(uint8_t *dst, const uint8_t *src, int64_t rows)
+{
+#pragma GCC unroll 16
+    for (int64_t row = 0; row < CUBE_SIDE; row++)
+        if (row < rows)
+            memcpy(dst + row * BLOCK, src + row * BLOCK, BLOCK);
+        else
+            memset(dst + row * BLOCK, 0, BLOCK);
+}
+
+static void copy_tiles(uint8_t *dst, const nz_matrix *m, bool transpose, const cube_host *host)
 {
     _Alignas(LINE_BYTES) uint8_t room[CUBE_TILE_BYTES];
     int64_t down = ceil_div(m->rows, m->tile_rows), across = ceil_div(m->cols, m->tile_cols);
-    for (int64_t j = 0; j < across; j++)
-        for (int64_t i = 0; i < down; i++) {
+    for (int64_t j = 0; j < across; j++) {
+        int64_t i = 0;
+        bool is_panel = m->tile_rows == CUBE_SIDE && (j + 1) * m->tile_cols <= m->cols;
+        if (is_panel && !transpose) {
+            for (; i < down; i++)
+                copy_blocks(dst + (i * across + j) * CUBE_TILE_BYTES,
+                            m->data + j * m->panel_bytes + i * CUBE_TILE_BYTES, m->rows - i * CUBE_SIDE);
+        } else if (is_panel && m->size == 2 && host->transpose) {
+            i = m->rows / CUBE_SIDE;
+            host->transpose(dst + j * down * CUBE_TILE_BYTES, m->data + j * m->panel_bytes, i);
+        }
+        for (; i < down; i++) {
             const uint8_t *tile = find_tile(m, i * m->tile_rows, j * m->tile_cols, room);
             uint8_t *to = dst + (transpose ? j * down + i : i * across + j) * CUBE_TILE_BYTES;
             if (!transpose)
@@ -158,6 +179,7 @@ static void copy_tiles(uint8_t *dst, const nz_matrix *m, bool transpose)
             else
                 transpose_tile(to, tile, m->tile_rows, m->tile_cols, 1);
         }
+    }
 }
 
 static bool load_factor(sim_core *core, const aclsim_load_a_operands *o, sim_space space,
@@ -183,7 +205,7 @@ static bool load_factor(sim_core *core, const aclsim_load_a_operands *o, sim_spa
     cube_charge(event, space == SIM_L0A ? &core->params->l1_to_l0a : &core->params->l1_to_l0b,
                 bytes);
     if (core->compute)
-        copy_tiles(dst, &m, transpose);
+        copy_tiles(dst, &m, transpose, cube_host_for(core->simd));
     return true;
 }
 

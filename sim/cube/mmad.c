@@ -40,10 +40,8 @@ static void widen_a(const product *p, int64_t row, int64_t rows, int64_t first_k
     }
 }
 
-static void widen_b(const product *p, int64_t first_k, int64_t depth, int64_t col, int64_t cols)
+static void widen_b(const product *p, const uint8_t *tiles, int64_t depth, int64_t cols)
 {
-    const uint8_t *tiles =
-        p->b + (first_k / p->depth * p->n_tiles + col / CUBE_SIDE) * CUBE_TILE_BYTES;
     for (int64_t k = 0; k < depth; k += p->depth, tiles += p->n_tiles * CUBE_TILE_BYTES)
         for (int64_t j = 0; j < cols; j += CUBE_SIDE)
             p->host->widen(&p->room->b[k][j], tiles + j / CUBE_SIDE * CUBE_TILE_BYTES,
@@ -74,8 +72,14 @@ static void multiply_rows(const product *p, int64_t row, int64_t rows, int64_t f
                 memcpy(p->room->start, p->bias + col * CUBE_SUM_BYTES,
                        (size_t)cols * CUBE_SUM_BYTES);
         }
-        widen_b(p, first_k, piece.k, col, piece.n);
-        p->host->multiply(&piece);
+        const uint8_t *tiles =
+            p->b + (first_k / p->depth * p->n_tiles + col / CUBE_SIDE) * CUBE_TILE_BYTES;
+        if (rows == 1 && o->type == ACLSIM_F16 && p->host->multiply_row) {
+            p->host->multiply_row(&piece, tiles, p->n_tiles * CUBE_TILE_BYTES);
+        } else {
+            widen_b(p, tiles, piece.k, piece.n);
+            p->host->multiply(&piece);
+        }
     }
 }
 

@@ -110,6 +110,11 @@ VECTOR_INLINE floats scale(floats x, floats exponent)
            (floats)_mm256_slli_epi32(_mm256_sub_epi32((native)whole, (native)(half - 127)), 23);
 }
 
+VECTOR_INLINE ints pick_lanes(ints x, ints numbers)
+{
+    return (ints)_mm256_permutevar8x32_epi32((native)x, (native)numbers);
+}
+
 VECTOR_INLINE ints gather_words(const uint8_t *from, ints offsets)
 {
     return (ints)_mm256_i32gather_epi32((const int *)from, (native)offsets, 1);

@@ -100,6 +100,11 @@ VECTOR_INLINE floats scale(floats x, floats exponent)
     return _mm512_scalef_ps(x, exponent);
 }
 
+VECTOR_INLINE ints pick_lanes(ints x, ints numbers)
+{
+    return (ints)_mm512_permutexvar_epi32((native)numbers, (native)x);
+}
+
 VECTOR_INLINE ints gather_words(const uint8_t *from, ints offsets)
 {
     return (ints)_mm512_i32gather_epi32((native)offsets, from, 1);

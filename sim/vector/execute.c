@@ -56,7 +56,7 @@ void vector_execute_plan(sim_core *core, const vector_plan *plan, sim_event *eve
     bool reduces = isa_table[opcode].format == ISA_FORMAT_vreduce;
     core->vector_flops += plan->elements * traits[opcode].flops;
     if (core->timed)
-        vector_cost(core->params, (sim_vector_class)traits[opcode].kind, plan, event);
+        vector_cost(core, (sim_vector_class)traits[opcode].kind, plan, event);
     if (core->compute)
         (reduces ? vector_run_reduction : vector_run_lanes)(core, level_of(core->simd), plan);
 }

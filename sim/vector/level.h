@@ -57,6 +57,13 @@ typedef struct vector_level {
     void (*gather)(uint8_t *dst, const uint8_t *src, const uint8_t *index, int64_t count,
                    int64_t element);
     void (*index_bounds)(const uint8_t *index, int64_t count, int32_t *least, int32_t *most);
+
+    /*
+     * Three steps of an fp32 sum at once: dst[i] from block i of src, which may be dst. It stops
+     * short of a ragged end and of any sum that is not finite, and returns the blocks done. NULL if
+     * there is no fast way.
+     */
+    int64_t (*sum_blocks)(uint8_t *dst, const uint8_t *src, int64_t blocks);
 } vector_level;
 
 extern const vector_level vector_portable;

@@ -56,7 +56,7 @@ bool vector_spread(sim_core *core, const vector_level *level, const aclsim_vspre
         vector_plan writes = {.dst = {given->dst, element, stride, stride * VECTOR_BLOCKS},
                               .lanes = ACLSIM_REPEAT_BYTES / element,
                               .repeats = ceil_div(count, VECTOR_BLOCKS)};
-        vector_cost(core->params, SIM_VECTOR_SIMPLE, &writes, event);
+        vector_cost(core, SIM_VECTOR_SIMPLE, &writes, event);
     }
     if (core->compute)
         level->spread((vector_matrix){dst.data, stride}, src.data, count, element);

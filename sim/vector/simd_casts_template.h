@@ -55,6 +55,8 @@ VECTOR_INLINE ints cast_lanes(const vector_function *f, aclsim_dtype to, aclsim_
     floats value = is_float(from) ? (floats)x : to_floats(x);
     if (!is_float(to))
         return floats_to_integers(to, value, f->round, f->wrap);
+    if (to == ACLSIM_F32 && size_of(from) == 1)
+        return (ints)value;
     if (to == ACLSIM_F32 && size_of(from) < 4)
         return choose(COMPARE(value, value, _CMP_UNORD_Q), all_ints(NUM_F32_NAN), (ints)value);
     if (to == from) {
@@ -72,7 +74,14 @@ VECTOR_INLINE void cast_rows(vector_job *shared, aclsim_dtype to, aclsim_dtype f
     for (int64_t row = 0; row < job.rows; row++) {
         uint8_t *dst = job.dst + row * job.dst_stride;
         const uint8_t *src = job.src[0] + row * job.src_stride[0];
-        for (int64_t i = 0; i < job.count; i += LANES) {
+        int64_t i = 0;
+        if (__builtin_constant_p(from) && to == ACLSIM_F32 && size_of(from) < 4)
+#pragma GCC unroll 4
+            for (; i + LANES <= job.count; i += LANES) {
+                ints x = widen(from, src + i * size_of(from));
+                store_all(dst + i * 4, cast_lanes(&job.function, to, from, x, &status), 4);
+            }
+        for (; i < job.count; i += LANES) {
             status.live = job.count - i;
             ints x = widen(from, src + i * size_of(from));
             store(to, dst + i * size_of(to), cast_lanes(&job.function, to, from, x, &status),

@@ -66,7 +66,13 @@ static void gather(uint8_t *dst, const uint8_t *src, const uint8_t *index, int64
     int shift = __builtin_ctzll((uint64_t)element);
     int64_t i = 0;
     for (; element <= 4 && i + LANES <= count; i += LANES) {
-        ints offsets = (ints)((uints)load_words(index + i * 4) << shift);
+        int32_t first = vector_index_at(index, i);
+        ints indices = load_words(index + i * 4), near = indices - first;
+        if (element == 4 && !any(greater((ints)((uints)near / LANES), all_ints(0)))) {
+            store_all(dst + i * 4, pick_lanes(load_words(src + (int64_t)first * 4), near), 4);
+            continue; /* one load held them all */
+        }
+        ints offsets = (ints)((uints)indices << shift);
         store(type, dst + i * element, gather_words(src, offsets), LANES);
     }
     vector_portable.gather(dst + i * element, src, index + i * 4, count - i, element);

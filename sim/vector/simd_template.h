@@ -11,9 +11,12 @@
  *   store_all, store_some           LANES packed elements; fewer bytes than that
  *   alternate_lanes                 the even or odd lanes of two registers
  *   scale, gather_words             x * 2^exponent, rounded once; loads at byte offsets
+ *   pick_lanes                      the lanes of a register that another numbers
  *
  * The loops are inlined with a constant opcode and type, which leaves only that case's code.
  */
+#include <float.h>
+
 #include "sim/vector/blocks_template.h"
 #include "sim/vector/simd_math_template.h"
 
@@ -33,6 +36,32 @@ VECTOR_INLINE ints widen_second(aclsim_dtype type, const uint8_t *row, int64_t i
     return widen(type, row + (i * size & ((int64_t)broadcast * VECTOR_BLOCK - 1)));
 }
 
+#define STRETCH 4 /* vectors that share one test for Inf and NaN */
+
+/* Whole stretches of plain fp32 arithmetic, up to the first that needs the overflow rules. */
+VECTOR_INLINE int64_t plain_lanes(aclsim_opcode opcode, uint8_t *dst, const uint8_t *first,
+                                  const uint8_t *second, bool broadcast, int64_t count)
+{
+    int64_t done = 0;
+    for (; done + STRETCH * LANES <= count; done += STRETCH * LANES) {
+        floats x[STRETCH];
+        ints largest = all_ints(0);
+#pragma GCC unroll 4
+        for (int i = 0; i < STRETCH; i++) {
+            floats a = (floats)load_words(first + (done + i * LANES) * 4);
+            floats b = (floats)widen_second(ACLSIM_F32, second, done + i * LANES, broadcast);
+            x[i] = opcode == ACLSIM_OP_vmul ? a * b : (opcode == ACLSIM_OP_vadd ? a + b : a - b);
+            largest = max_ints(largest, (ints)magnitude(x[i]));
+        }
+        if (any(greater(largest, all_ints(NUM_F32_MAX))))
+            break;
+#pragma GCC unroll 4
+        for (int i = 0; i < STRETCH; i++)
+            store_all(dst + (done + i * LANES) * 4, (ints)x[i], 4);
+    }
+    return done;
+}
+
 /* The loops work on a copy of the job, which their byte stores cannot alias. */
 VECTOR_INLINE void lane_rows(vector_job *shared, aclsim_opcode opcode, aclsim_dtype type)
 {
@@ -45,7 +74,11 @@ VECTOR_INLINE void lane_rows(vector_job *shared, aclsim_opcode opcode, aclsim_dt
         const uint8_t *first = job.src[0] + row * job.src_stride[0];
         const uint8_t *second = job.src[1] + row * job.src_stride[1];
         const uint8_t *pick = job.src[2] + row * job.src_stride[2];
-        for (int64_t i = 0; i < job.count; i += LANES) {
+        int64_t i = 0;
+        if (type == ACLSIM_F32 && opcode <= ACLSIM_OP_vmul)
+            i = job.broadcast ? plain_lanes(opcode, dst, first, second, true, job.count)
+                              : plain_lanes(opcode, dst, first, second, false, job.count);
+        for (; i < job.count; i += LANES) {
             status.live = job.count - i;
             ints a = widen(type, first + i * size), x;
             ints b = unary ? a : widen_second(type, second, i, job.broadcast);
@@ -88,6 +121,32 @@ VECTOR_INLINE void pair_row(vector_job *job, aclsim_opcode opcode, aclsim_dtype 
         dst += LANES * size;
     }
     job->env.overflowed |= status.overflowed;
+}
+
+/* Within each half: a's two pairs, then b's. */
+VECTOR_INLINE __m256 add_neighbours(__m256 a, __m256 b)
+{
+    return _mm256_shuffle_ps(a, b, 0x88) + _mm256_shuffle_ps(a, b, 0xdd);
+}
+
+/* A sum that was Inf or NaN at any step still is, so only the last needs the test. */
+static int64_t sum_blocks(uint8_t *dst, const uint8_t *src, int64_t blocks)
+{
+    int64_t done = 0;
+    for (; done + VECTOR_BLOCKS <= blocks; done += VECTOR_BLOCKS) {
+        const float *from = (const float *)(src + done * VECTOR_BLOCK);
+        __m256 pairs[4];
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++)
+            pairs[i] = add_neighbours(_mm256_loadu_ps(from + 16 * i), _mm256_loadu_ps(from + 16 * i + 8));
+        __m256 low = add_neighbours(pairs[0], pairs[1]), high = add_neighbours(pairs[2], pairs[3]);
+        __m256 sums = _mm256_blend_ps(low, high, 0xf0) + _mm256_permute2f128_ps(low, high, 0x21);
+        if (_mm256_movemask_ps(_mm256_cmp_ps(_mm256_andnot_ps(_mm256_set1_ps(-0.0F), sums),
+                                             _mm256_set1_ps(FLT_MAX), _CMP_NLE_UQ)))
+            break;
+        _mm256_storeu_ps((float *)dst + done, sums);
+    }
+    return done;
 }
 
 VECTOR_INLINE ints bit_lanes(aclsim_opcode opcode, bool logical, ints a, ints b)
@@ -185,4 +244,4 @@ static vector_kernel *find_kernel(const vector_function *f)
 }
 
 const vector_level LEVEL = {find_kernel, copy_blocks, pack_blocks, spread_blocks,
-                            transpose,   gather,      index_bounds};
+                            transpose,   gather,      index_bounds, sum_blocks};

@@ -333,6 +333,39 @@ static void exp_and_long_reductions_in_fp32(void **state)
     }
 }
 
+/* The fast loops take ordinary values by the stretch, and must stop at each rare one. */
+static void rare_values_among_ordinary_ones(void **state)
+{
+    (void)state;
+    rig_reset();
+    static const float rare[] = {3e38F, -3e38F, INFINITY, NAN};
+    static const aclsim_opcode opcodes[] = {ACLSIM_OP_vadd, ACLSIM_OP_vsub, ACLSIM_OP_vmul,
+                                            ACLSIM_OP_vcadd, ACLSIM_OP_vcgadd};
+    for (int run = 0; run < 100; run++) {
+        for (int i = 0; i < SMALL / 4; i++)
+            num_store(ACLSIM_F32, input + 4 * i, num_f32_bits((float)random_below(9999) / 7 - 700));
+        for (int64_t i = 0, at = random_below(600); i < run % 3; i++)
+            num_store(ACLSIM_F32, input + 4 * (at + i), num_f32_bits(rare[run % COUNT_OF(rare)]));
+        rig_instruction in = rig_make(opcodes[run % COUNT_OF(opcodes)], ACLSIM_F32, "count=700");
+        set(&in, "src1", "", 32 * random_below(2));
+        rig.core.saturate = rig.params.saturate_fp32 = random_below(2);
+        check(&in, SMALL + 1024);
+    }
+}
+
+static void gathers_of_near_elements(void **state)
+{
+    (void)state;
+    rig_reset();
+    for (int spread = 1; spread < 20; spread++) {
+        fill_input(ACLSIM_I32);
+        for (int i = 0; i < 200; i++)
+            num_store(ACLSIM_I32, input + 4 * i, i / 16 + (i % 8 ? random_below(spread) : 0));
+        rig_instruction in = rig_make(ACLSIM_OP_vgather, ACLSIM_F32, "src=1024 dst=2048 count=200");
+        check(&in, SMALL + 1024);
+    }
+}
+
 static void scalars_beyond_fp16(void **state)
 {
     (void)state;
@@ -361,6 +394,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_instructions), cmocka_unit_test(random_casts),
         cmocka_unit_test(every_fp16_input),    cmocka_unit_test(exp_and_long_reductions_in_fp32),
+        cmocka_unit_test(rare_values_among_ordinary_ones),
+        cmocka_unit_test(gathers_of_near_elements),
         cmocka_unit_test(scalars_beyond_fp16),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
