@@ -125,6 +125,7 @@ static bool fits_l1(const search *s, cube_tiling *t)
 static void try_chunks(search *s, cube_tiling t, int64_t most_step_cols)
 {
     int64_t whole = round_up(t.split_depth, s->unit), tried = 0;
+    double to_beat = INFINITY;
     for (int64_t depth = MAX_CHUNK_BYTES / s->size; depth >= s->unit && tried < CHUNK_TRIES;
          depth /= 2) {
         t.chunk_depth = min_i64(depth, whole);
@@ -133,8 +134,11 @@ static void try_chunks(search *s, cube_tiling t, int64_t most_step_cols)
             continue;
         t.step_cols = round_up(ceil_div(cols, steps), s->unit);
         t.cycles = estimate(s, &t);
-        if (t.cycles < s->best.cycles)
+        if (t.cycles < fmin(s->best.cycles, to_beat))
             s->best = t;
+        /* One row only streams its weights: shorter bursts must gain more than a transfer's start. */
+        if (s->job->m == 1)
+            to_beat = fmin(to_beat, t.cycles - (double)s->chip->transfer_start_cycles);
         tried++;
     }
 }

@@ -13,13 +13,16 @@
 #define LANES (ACLSIM_REPEAT_BYTES / FLOAT)
 #define BLOCK_LANES (ACLSIM_BLOCK_BYTES / FLOAT)
 #define REPEATS_PER_CORE_START 48 /* the work that takes as long as starting one more core */
+#define RESULTS_SHARE 16 /* a block keeps its results, in at most this part of UB */
+#define MULTIPLIES 4 /* for a tile */
 
 enum { ROW, MATRIX, RESULT, SCALES, TENSORS };
 
 typedef struct tiling {
     int64_t k, n, pitch, groups; /* a column's padded elements, and its padded scales */
-    int64_t cols, blocks;
-    int64_t slot_bytes, scales_in_slot, result_bytes;
+    int64_t cols, share, blocks; /* columns of a tile, and of a block */
+    int64_t copies; /* of the row: the columns that one instruction multiplies */
+    int64_t slot_bytes, scales_in_slot;
     int64_t row, wide, sums, index, scales, results, end; /* places in UB, after the slots */
 } tiling;
 
@@ -43,13 +46,13 @@ static void lay_out(tiling *t, const row_product *x)
     t->scales_in_slot = take(t, scaled ? t->cols * t->groups * size_of(x->scales) : 0);
     t->slot_bytes = t->end;
     t->end *= RING_SLOTS;
-    t->row = take(t, t->pitch * FLOAT);
+    t->copies = ceil_div(t->cols, MULTIPLIES);
+    t->row = take(t, t->copies * t->pitch * FLOAT);
     t->wide = take(t, elements * FLOAT);
     t->sums = take(t, elements / BLOCK_LANES * FLOAT);
     t->index = take(t, scaled * elements / BLOCK_LANES * FLOAT);
     t->scales = take(t, scaled * t->cols * t->groups * FLOAT);
-    t->result_bytes = round_up(t->cols * FLOAT, ACLSIM_BLOCK_BYTES);
-    t->results = take(t, RING_SLOTS * t->result_bytes);
+    t->results = take(t, t->share * FLOAT);
 }
 
 static bool choose_tiling(const dev_chip *chip, const row_product *x, tiling *t)
@@ -61,15 +64,15 @@ static bool choose_tiling(const dev_chip *chip, const row_product *x, tiling *t)
         t->groups = t->pitch / x->group;
     }
     int64_t useful = (int64_t)sqrt((double)(t->n * t->pitch) / LANES / REPEATS_PER_CORE_START);
-    t->blocks = min_i64(max_i64(useful, 1), chip->vector_cores);
-    int64_t share = ceil_div(t->n, t->blocks);
-    t->cols = min_i64(min_i64(share, ACLSIM_MAX_REPEAT), chip->ub_bytes / (t->pitch * FLOAT));
+    t->share = min_i64(ceil_div(t->n, min_i64(max_i64(useful, 1), chip->vector_cores)),
+                       chip->ub_bytes / RESULTS_SHARE / FLOAT);
+    t->blocks = ceil_div(t->n, t->share);
+    t->cols = min_i64(min_i64(t->share, ACLSIM_MAX_REPEAT), chip->ub_bytes / (t->pitch * FLOAT));
     for (lay_out(t, x); t->cols > 0 && t->end > chip->ub_bytes; lay_out(t, x))
         t->cols--;
-    if (t->cols == 0)
+    if (t->cols == 0 || t->blocks > UINT16_MAX)
         return false;
-    t->cols = ceil_div(share, ceil_div(share, t->cols));
-    t->blocks = min_i64(t->blocks, ceil_div(t->n, t->cols));
+    t->cols = ceil_div(t->share, ceil_div(t->share, t->cols));
     lay_out(t, x);
     return true;
 }
@@ -118,11 +121,12 @@ static void prepare(aclsim_builder *b, const row_product *x, const tiling *t, ac
 {
     bool wide = x->row.view.type == ACLSIM_F32;
     if (t->pitch != t->k) {
-        ACLSIM_EMIT(b, vdup, .type = ACLSIM_I32, .dst = 0, .count = t->wide / FLOAT);
+        ACLSIM_EMIT(b, vdup, .type = ACLSIM_I32, .dst = 0, .count = t->sums / FLOAT);
         aclsim_barrier(b, ACLSIM_PIPE_ALL);
     }
     ACLSIM_EMIT(b, load, .dst = wide ? t->row : t->wide, .src = row,
-                .bytes = t->k * size_of(&x->row));
+                .bytes = t->k * size_of(&x->row), .rows = t->copies,
+                .dst_stride = t->pitch * size_of(&x->row));
     aclsim_set_flag(b, ACLSIM_PIPE_MTE2, ACLSIM_PIPE_V, RING_SLOTS);
     if (x->scales) {
         int64_t count = t->cols * t->pitch / BLOCK_LANES, each = t->pitch / t->groups / BLOCK_LANES;
@@ -140,24 +144,16 @@ static void prepare(aclsim_builder *b, const row_product *x, const tiling *t, ac
     }
     aclsim_wait_flag(b, ACLSIM_PIPE_MTE2, ACLSIM_PIPE_V, RING_SLOTS);
     if (!wide)
-        widen(b, t->row, &x->row, t->wide, t->k);
+        widen(b, t->row, &x->row, t->wide, t->copies * t->pitch);
     settle(b);
 }
 
-/* By columns or by strips across them, whichever takes fewer instructions. */
-static void multiply(aclsim_builder *b, const tiling *t, aclsim_value cols)
+static void multiply(aclsim_builder *b, const tiling *t, aclsim_value count)
 {
-    int64_t bytes = t->pitch * FLOAT, blocks = bytes / ACLSIM_BLOCK_BYTES;
-    if (t->cols < t->pitch / LANES) {
-        aclsim_value at = aclsim_for(b, 0, aclsim_mul(b, cols, bytes), bytes);
-        ACLSIM_EMIT(b, vmul, .type = ACLSIM_F32, .dst = at + t->wide, .src0 = at + t->wide,
-                    .src1 = t->row, .count = t->pitch);
-    } else {
-        aclsim_value at = aclsim_for(b, 0, bytes, ACLSIM_REPEAT_BYTES);
-        ACLSIM_EMIT(b, vmul, .type = ACLSIM_F32, .dst = at + t->wide, .src0 = at + t->wide,
-                    .src1 = at + t->row, .repeat = cols, .dst_repeat = blocks,
-                    .src0_repeat = blocks, .src1_repeat = 0);
-    }
+    aclsim_value done = aclsim_for(b, 0, count, t->copies * t->pitch);
+    aclsim_value at = emit_offset(b, t->wide, done, FLOAT);
+    ACLSIM_EMIT(b, vmul, .type = ACLSIM_F32, .dst = at, .src0 = at, .src1 = t->row,
+                .count = emit_piece(b, count, done, t->copies * t->pitch));
     aclsim_end(b);
     settle(b);
 }
@@ -174,8 +170,7 @@ static void scale(aclsim_builder *b, const tiling *t, aclsim_value cols)
 }
 
 /* Sums by blocks until each column is one repeat, and then that. */
-static void finish(aclsim_builder *b, const tiling *t, aclsim_value cols, aclsim_dtype type,
-                   aclsim_value result)
+static void finish(aclsim_builder *b, const tiling *t, aclsim_value cols, aclsim_value result)
 {
     int64_t length = t->pitch / BLOCK_LANES, from = t->sums, to = t->wide;
     for (; length > LANES; length = ceil_div(length, BLOCK_LANES)) {
@@ -191,14 +186,20 @@ static void finish(aclsim_builder *b, const tiling *t, aclsim_value cols, aclsim
         from = to;
         to = source;
     }
-    ACLSIM_EMIT(b, vcadd, .type = ACLSIM_F32, .dst = type == ACLSIM_F32 ? result : to, .src = from,
+    ACLSIM_EMIT(b, vcadd, .type = ACLSIM_F32, .dst = result, .src = from,
                 .repeat = cols, .lanes = length, .src_repeat = ceil_div(length, BLOCK_LANES));
     settle(b);
-    if (type == ACLSIM_F32)
-        return;
-    ACLSIM_EMIT(b, vcast, .type = type, .src_type = ACLSIM_F32, .dst = result, .src = to,
-                .count = cols);
-    settle(b);
+}
+
+static void store_results(aclsim_builder *b, const tiling *t, const plan_tensor *c, aclsim_value dst,
+                          aclsim_value count)
+{
+    if (c->view.type != ACLSIM_F32)
+        ACLSIM_EMIT(b, vcast, .type = c->view.type, .src_type = ACLSIM_F32, .dst = t->results,
+                    .src = t->results, .count = count);
+    aclsim_set_flag(b, ACLSIM_PIPE_V, ACLSIM_PIPE_MTE3, 0);
+    aclsim_wait_flag(b, ACLSIM_PIPE_V, ACLSIM_PIPE_MTE3, 0);
+    ACLSIM_EMIT(b, store, .dst = dst, .src = t->results, .bytes = aclsim_mul(b, count, size_of(c)));
 }
 
 static aclsim_status add_kernel(planner *p, const plan_tensor *c, const row_product *x,
@@ -213,12 +214,12 @@ static aclsim_status add_kernel(planner *p, const plan_tensor *c, const row_prod
     for (int i = 0; i < TENSORS; i++)
         args[i] = aclsim_arg(b, i);
     ring loads = ring_open(b, ACLSIM_PIPE_MTE2, ACLSIM_PIPE_V, RING_SLOTS);
-    ring stores = ring_open(b, ACLSIM_PIPE_V, ACLSIM_PIPE_MTE3, RING_SLOTS);
     prepare(b, x, &t, args[ROW]);
 
-    aclsim_value first =
-        aclsim_for(b, aclsim_mul(b, aclsim_block_id(b), t.cols), t.n, t.blocks * t.cols);
-    aclsim_value cols = emit_piece(b, t.n, first, t.cols), count = aclsim_mul(b, cols, t.pitch);
+    aclsim_value base = aclsim_mul(b, aclsim_block_id(b), t.share);
+    aclsim_value share = emit_piece(b, t.n, base, t.share);
+    aclsim_value done = aclsim_for(b, 0, share, t.cols), first = aclsim_add(b, base, done);
+    aclsim_value cols = emit_piece(b, share, done, t.cols), count = aclsim_mul(b, cols, t.pitch);
     aclsim_value slot = aclsim_mul(b, loads.slot, t.slot_bytes);
     ring_acquire(b, &loads);
     load_columns(b, slot, t.pitch, &x->matrix, args[MATRIX], first, cols);
@@ -230,22 +231,16 @@ static aclsim_status add_kernel(planner *p, const plan_tensor *c, const row_prod
         widen(b, t.scales, x->scales, slot + t.scales_in_slot, aclsim_mul(b, cols, t.groups));
     ring_release(b, &loads);
     settle(b);
-    multiply(b, &t, cols);
+    multiply(b, &t, count);
     ACLSIM_EMIT(b, vcgadd, .type = ACLSIM_F32, .dst = t.sums, .src = t.wide, .count = count);
     settle(b);
     if (x->scales)
         scale(b, &t, cols);
-
-    aclsim_value result = emit_offset(b, t.results, stores.slot, t.result_bytes);
-    ring_acquire(b, &stores);
-    finish(b, &t, cols, c->view.type, result);
-    ring_publish(b, &stores);
-    ACLSIM_EMIT(b, store, .dst = emit_offset(b, args[RESULT], first, size_of(c)), .src = result,
-                .bytes = aclsim_mul(b, cols, size_of(c)));
-    ring_release(b, &stores);
+    finish(b, &t, cols, emit_offset(b, t.results, done, FLOAT));
     aclsim_end(b);
+
+    store_results(b, &t, c, emit_offset(b, args[RESULT], base, size_of(c)), share);
     ring_close(b, &loads);
-    ring_close(b, &stores);
     return plan_kernel(p, b, t.blocks, refs, TENSORS, error);
 }
 

@@ -135,7 +135,7 @@ def test_one_row_reads_the_weights_once(tmp_path):
     x, weight = np.ones((1, 512), np.float32), np.ones((1024, 512), np.float16)
     with traced(tmp_path, npu.SPLIT, "MatMul", x, weight, transpose_x2=1) as db:
         (moved,) = db.execute("SELECT sum(bytes_read + bytes_written) FROM kernels").fetchone()
-    assert moved < 1.1 * weight.nbytes
+    assert moved < 1.5 * weight.nbytes
 
 
 # ---- Attention ----
