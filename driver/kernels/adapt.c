@@ -12,8 +12,10 @@
 bool op_works_in_place(const char *type)
 {
     static const char *const others[] = {
-        "IndexCopy", "IndexFill",  "LayerNormV3", "LogSoftmaxV2", "RmsNorm", "RotaryPositionEmbedding",
-        "SoftmaxV2", "TensorMove", "Tril",        "Triu",
+        "IndexCopy",    "IndexFill",  "LayerNormV3",
+        "LogSoftmaxV2", "RmsNorm",    "RotaryPositionEmbedding",
+        "SoftmaxV2",    "TensorMove", "Tril",
+        "Triu",
     };
     const op_def *def = op_find(type);
     for (size_t i = 0; def && i < COUNT_OF(others); i++)

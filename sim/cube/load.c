@@ -160,7 +160,8 @@ static void copy_tiles(uint8_t *dst, const nz_matrix *m, bool transpose, const c
         if (is_panel && !transpose) {
             for (; i < down; i++)
                 copy_blocks(dst + (i * across + j) * CUBE_TILE_BYTES,
-                            m->data + j * m->panel_bytes + i * CUBE_TILE_BYTES, m->rows - i * CUBE_SIDE);
+                            m->data + j * m->panel_bytes + i * CUBE_TILE_BYTES,
+                            m->rows - i * CUBE_SIDE);
         } else if (is_panel && m->size == 2 && host->transpose) {
             i = m->rows / CUBE_SIDE;
             host->transpose(dst + j * down * CUBE_TILE_BYTES, m->data + j * m->panel_bytes, i);

@@ -146,11 +146,13 @@ static int64_t total_cycles(const banks *ub, int64_t repeats)
 /* total_cycles, unless the core knows them. A pattern holds all that they depend on. */
 static int64_t known_cycles(sim_core *core, const banks *ub, int64_t repeats)
 {
-    uint64_t pattern[COUNT_OF(core->known_costs->pattern)] = {(uint64_t)(ub->least << 32 | repeats)};
+    uint64_t pattern[COUNT_OF(core->known_costs->pattern)] = {
+        (uint64_t)(ub->least << 32 | repeats)};
     uint64_t hash = pattern[0];
     for (int i = 0; i < ub->count; i++) {
         const port *p = &ub->ports[i];
-        pattern[1 + i] = (uint64_t)p->first << 39 | (uint64_t)(p->step << 20 | p->stride << 4 | p->blocks);
+        pattern[1 + i] =
+            (uint64_t)p->first << 39 | (uint64_t)(p->step << 20 | p->stride << 4 | p->blocks);
         hash = (hash ^ pattern[1 + i] ^ (uint64_t)p->first) * UINT64_C(0x9e3779b97f4a7c15);
     }
     sim_known_cost *known = &core->known_costs[(hash >> 56) % SIM_KNOWN_COSTS];
@@ -182,8 +184,7 @@ static inline bool same_stream(const vector_stream *a, const vector_stream *b)
            a->block_stride == b->block_stride && a->repeat_stride == b->repeat_stride;
 }
 
-void vector_cost(sim_core *core, sim_vector_class kind, const vector_plan *plan,
-                 sim_event *event)
+void vector_cost(sim_core *core, sim_vector_class kind, const vector_plan *plan, sim_event *event)
 {
     const sim_params *params = core->params;
     int64_t base = params->vector[kind].repeat_cycles[plan->lanes < ACLSIM_REPEAT_BYTES / 2];

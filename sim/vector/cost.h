@@ -32,7 +32,6 @@ void vector_cost_plain(const sim_params *params, sim_vector_class kind, int64_t 
                        int64_t repeats, sim_event *event);
 
 /* The same with conflicts. It uses the plan's streams, lanes and repeats, and no mask. */
-void vector_cost(sim_core *core, sim_vector_class kind, const vector_plan *plan,
-                 sim_event *event);
+void vector_cost(sim_core *core, sim_vector_class kind, const vector_plan *plan, sim_event *event);
 
 #endif

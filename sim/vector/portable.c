@@ -98,5 +98,5 @@ static void index_bounds(const uint8_t *index, int64_t count, int32_t *least, in
     *most = high;
 }
 
-const vector_level vector_portable = {find_kernel, copy_blocks, pack_blocks, spread_blocks,
+const vector_level vector_portable = {find_kernel, copy_blocks, pack_blocks,  spread_blocks,
                                       transpose,   gather,      index_bounds, NULL};

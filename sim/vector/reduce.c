@@ -95,8 +95,8 @@ static void reduce_repeats(sim_core *core, const vector_level *level, const vect
         repeats = min_i64(chunk, end - first);
         vector_grid home = vector_grid_of(core, src, first);
         if (!in_place && whole_blocks)
-            level->copy(&(vector_grid){job.dst, VECTOR_BLOCK, blocks * VECTOR_BLOCK}, &home, repeats,
-                        blocks * VECTOR_BLOCK);
+            level->copy(&(vector_grid){job.dst, VECTOR_BLOCK, blocks * VECTOR_BLOCK}, &home,
+                        repeats, blocks * VECTOR_BLOCK);
         else if (!in_place)
             level->pack(job.dst, &home, repeats, blocks, &stencil);
         job.src[0] = in_place ? home.data : job.dst;

@@ -138,7 +138,8 @@ static int64_t sum_blocks(uint8_t *dst, const uint8_t *src, int64_t blocks)
         __m256 pairs[4];
 #pragma GCC unroll 4
         for (int i = 0; i < 4; i++)
-            pairs[i] = add_neighbours(_mm256_loadu_ps(from + 16 * i), _mm256_loadu_ps(from + 16 * i + 8));
+            pairs[i] =
+                add_neighbours(_mm256_loadu_ps(from + 16 * i), _mm256_loadu_ps(from + 16 * i + 8));
         __m256 low = add_neighbours(pairs[0], pairs[1]), high = add_neighbours(pairs[2], pairs[3]);
         __m256 sums = _mm256_blend_ps(low, high, 0xf0) + _mm256_permute2f128_ps(low, high, 0x21);
         if (_mm256_movemask_ps(_mm256_cmp_ps(_mm256_andnot_ps(_mm256_set1_ps(-0.0F), sums),
@@ -243,5 +244,5 @@ static vector_kernel *find_kernel(const vector_function *f)
     return f->type <= ACLSIM_U32 && by_type[f->type] ? by_type[f->type] : vector_reference;
 }
 
-const vector_level LEVEL = {find_kernel, copy_blocks, pack_blocks, spread_blocks,
+const vector_level LEVEL = {find_kernel, copy_blocks, pack_blocks,  spread_blocks,
                             transpose,   gather,      index_bounds, sum_blocks};

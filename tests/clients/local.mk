@@ -7,11 +7,6 @@ $(abs_builddir)/clients/bin/python: tests/clients/requirements.txt
 	$(PYTHON) -m venv clients
 	clients/bin/pip install -q -r $(srcdir)/tests/clients/requirements.txt || { rm -rf clients; exit 1; }
 
-.PHONY: check-clients
-EXTRA_DIST += tests/clients/fashion_accuracy.py
-check-clients: stage $(client_python) $(tensorflow_python)
-	eval "$$(stage/bin/aclsim env)" && $(tensorflow_python) -B -m pytest -p no:cacheprovider -q -rP \
-	    $(srcdir)/tests/clients/fashion_accuracy.py
 # llama.cpp is built from its source package, against the staged toolkit. That package leaves its
 # CANN backend in site-packages/lib, where its own libraries do not look.
 EXTRA_DIST += tests/clients/llama/model.py tests/clients/llama/generate.py \
@@ -29,7 +24,10 @@ check-llama: stage $(llama_python)
 	LD_LIBRARY_PATH=$$LD_LIBRARY_PATH:$$(echo $(abs_builddir)/llama/lib/*/site-packages/lib) \
 	$(llama_python) -B -m pytest -p no:cacheprovider -q -rP $(srcdir)/tests/clients/llama
 
-check-clients: stage $(client_python) check-llama
+EXTRA_DIST += tests/clients/fashion_accuracy.py
+check-clients: stage $(client_python) $(tensorflow_python) check-llama
+	eval "$$(stage/bin/aclsim env)" && $(tensorflow_python) -B -m pytest -p no:cacheprovider -q -rP \
+	    $(srcdir)/tests/clients/fashion_accuracy.py
 	eval "$$(stage/bin/aclsim env)" && \
 	$(client_python) -B -m pytest -p no:cacheprovider -q -rP $(srcdir)/tests/clients \
 		--ignore $(srcdir)/tests/clients/llama

@@ -136,7 +136,8 @@ static void try_chunks(search *s, cube_tiling t, int64_t most_step_cols)
         t.cycles = estimate(s, &t);
         if (t.cycles < fmin(s->best.cycles, to_beat))
             s->best = t;
-        /* One row only streams its weights: shorter bursts must gain more than a transfer's start. */
+        /* One row only streams its weights: shorter bursts must gain more than a transfer's start.
+         */
         if (s->job->m == 1)
             to_beat = fmin(to_beat, t.cycles - (double)s->chip->transfer_start_cycles);
         tried++;

@@ -13,15 +13,15 @@
 #define LANES (ACLSIM_REPEAT_BYTES / FLOAT)
 #define BLOCK_LANES (ACLSIM_BLOCK_BYTES / FLOAT)
 #define REPEATS_PER_CORE_START 48 /* the work that takes as long as starting one more core */
-#define RESULTS_SHARE 16 /* a block keeps its results, in at most this part of UB */
-#define MULTIPLIES 4 /* for a tile */
+#define RESULTS_SHARE 16          /* a block keeps its results, in at most this part of UB */
+#define MULTIPLIES 4              /* for a tile */
 
 enum { ROW, MATRIX, RESULT, SCALES, TENSORS };
 
 typedef struct tiling {
     int64_t k, n, pitch, groups; /* a column's padded elements, and its padded scales */
     int64_t cols, share, blocks; /* columns of a tile, and of a block */
-    int64_t copies; /* of the row: the columns that one instruction multiplies */
+    int64_t copies;              /* of the row: the columns that one instruction multiplies */
     int64_t slot_bytes, scales_in_slot;
     int64_t row, wide, sums, index, scales, results, end; /* places in UB, after the slots */
 } tiling;
@@ -186,13 +186,13 @@ static void finish(aclsim_builder *b, const tiling *t, aclsim_value cols, aclsim
         from = to;
         to = source;
     }
-    ACLSIM_EMIT(b, vcadd, .type = ACLSIM_F32, .dst = result, .src = from,
-                .repeat = cols, .lanes = length, .src_repeat = ceil_div(length, BLOCK_LANES));
+    ACLSIM_EMIT(b, vcadd, .type = ACLSIM_F32, .dst = result, .src = from, .repeat = cols,
+                .lanes = length, .src_repeat = ceil_div(length, BLOCK_LANES));
     settle(b);
 }
 
-static void store_results(aclsim_builder *b, const tiling *t, const plan_tensor *c, aclsim_value dst,
-                          aclsim_value count)
+static void store_results(aclsim_builder *b, const tiling *t, const plan_tensor *c,
+                          aclsim_value dst, aclsim_value count)
 {
     if (c->view.type != ACLSIM_F32)
         ACLSIM_EMIT(b, vcast, .type = c->view.type, .src_type = ACLSIM_F32, .dst = t->results,

@@ -392,8 +392,10 @@ static void scalars_beyond_fp16(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(random_instructions), cmocka_unit_test(random_casts),
-        cmocka_unit_test(every_fp16_input),    cmocka_unit_test(exp_and_long_reductions_in_fp32),
+        cmocka_unit_test(random_instructions),
+        cmocka_unit_test(random_casts),
+        cmocka_unit_test(every_fp16_input),
+        cmocka_unit_test(exp_and_long_reductions_in_fp32),
         cmocka_unit_test(rare_values_among_ordinary_ones),
         cmocka_unit_test(gathers_of_near_elements),
         cmocka_unit_test(scalars_beyond_fp16),
