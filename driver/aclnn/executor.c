@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "driver/acl/op/objects.h"
+#include "driver/check/memory.h"
 #include "driver/dump/dump.h"
 #include "driver/kernels/adapt.h"
 #include "isa/base/dtype.h"
@@ -190,7 +191,10 @@ static aclsim_status check_workspace(acl_call *call, rt_device *device, uint64_t
     if (!needed)
         return ACLSIM_OK;
     NN_REQUIRE(call, workspace);
-    return check_memory(call, device, "workspace", (uintptr_t)workspace, needed);
+    TRY(check_memory(call, device, "workspace", (uintptr_t)workspace, needed));
+    if (check_on)
+        check_memory_bounds((uintptr_t)workspace, needed, "the workspace");
+    return ACLSIM_OK;
 }
 
 static aclsim_status execute(acl_call *call, void *workspace, uint64_t workspaceSize,

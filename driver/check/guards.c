@@ -7,6 +7,7 @@
 #define MAX_GUARDS 1024
 
 bool guards_protect;
+_Atomic int guards_callbacks;
 
 static guard guards[MAX_GUARDS]; /* oldest first */
 static size_t guard_count;

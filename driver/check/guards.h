@@ -14,7 +14,8 @@ typedef struct guard {
     bool writes;
 } guard;
 
-extern bool guards_protect; /* set before the first guard is added */
+extern bool guards_protect;          /* set before the first guard is added */
+extern _Atomic int guards_callbacks; /* now running with their streams held: they may write */
 
 void guards_add(const guard *new);
 void guards_lift_ended(void);                 /* those that the host's clock now covers */

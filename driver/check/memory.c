@@ -11,7 +11,16 @@
 
 #define MAX_PINNED 8192 /* each takes a few of the process's 65,530 mappings */
 
+#define MAX_KEPT 1024
+#define MAX_KEPT_BYTES (64 << 20)
+
 static size_t pinned_count;
+
+/* The latest freed pinned buffers keep their contents: programs read them, and get away with it. */
+static struct {
+    uint64_t address, bytes;
+} kept[MAX_KEPT];
+static uint64_t kept_first, kept_end, kept_bytes;
 
 static void count(const check_buffer *buffer, int change)
 {
@@ -77,6 +86,34 @@ void check_memory_freed(uint64_t address)
     check_unlock();
 }
 
+static int freed_protection(void)
+{
+    return guards_protect ? PROT_NONE : PROT_READ | PROT_WRITE;
+}
+
+/* Empty pages keep the addresses, so that a late use can be named. */
+static void empty(const check_buffer *buffer)
+{
+    (void)mmap((void *)buffer->address, buffer->padded_bytes, freed_protection(),
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+}
+
+static void keep_contents(const check_buffer *buffer)
+{
+    while (kept_end - kept_first == MAX_KEPT ||
+           kept_bytes + buffer->padded_bytes > MAX_KEPT_BYTES) {
+        size_t oldest = kept_first++ % MAX_KEPT;
+        const check_buffer *old = buffer_at(kept[oldest].address);
+        kept_bytes -= kept[oldest].bytes;
+        if (old && old->is_pinned && old->is_dropped)
+            empty(old);
+    }
+    kept[kept_end % MAX_KEPT].address = buffer->address;
+    kept[kept_end++ % MAX_KEPT].bytes = buffer->padded_bytes;
+    kept_bytes += buffer->padded_bytes;
+    mprotect((void *)buffer->address, buffer->padded_bytes, freed_protection());
+}
+
 void check_memory_dropped(uint64_t address)
 {
     check_lock();
@@ -85,10 +122,10 @@ void check_memory_dropped(uint64_t address)
         munmap((void *)buffer->alias, buffer->padded_bytes);
         buffer->alias = 0;
         pinned_count--;
-        /* Empty pages keep the addresses, so that a late use can be named. */
-        (void)mmap((void *)address, buffer->padded_bytes,
-                   guards_protect ? PROT_NONE : PROT_READ | PROT_WRITE,
-                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+        if (buffer->padded_bytes <= MAX_KEPT_BYTES)
+            keep_contents(buffer);
+        else
+            empty(buffer);
     }
     if (buffer)
         buffer_drop(buffer);

@@ -1,10 +1,13 @@
 #undef _FORTIFY_SOURCE /* it would define some of these functions inline */
 #include "driver/check/preload.h"
 
+#include <alloca.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -140,6 +143,48 @@ static void *show(const void *data, size_t bytes, bool is_written, const void *c
     return current && bytes ? current->buffer(data, bytes, is_written, caller) : (void *)data;
 }
 
+/* How many parts to show: none if the system will refuse the list. */
+static size_t count_parts(const struct iovec *parts, size_t count)
+{
+    return hooks && parts && count <= IOV_MAX ? count : 0;
+}
+
+static struct iovec *show_parts(const struct iovec *parts, size_t count, struct iovec *shown,
+                                bool is_written, const void *caller)
+{
+    for (size_t i = 0; i < count; i++)
+        shown[i] = (struct iovec){show(parts[i].iov_base, parts[i].iov_len, is_written, caller),
+                                  parts[i].iov_len};
+    return count ? shown : (struct iovec *)parts;
+}
+
+#define CALLER __builtin_return_address(0)
+
+ssize_t sendmsg(int file, const struct msghdr *message, int flags)
+{
+    size_t count = message ? count_parts(message->msg_iov, message->msg_iovlen) : 0;
+    if (!count)
+        return REAL(sendmsg)(file, message, flags);
+    struct iovec *shown = alloca(count * sizeof *shown);
+    struct msghdr copy = *message;
+    copy.msg_iov = show_parts(message->msg_iov, count, shown, false, CALLER);
+    return REAL(sendmsg)(file, &copy, flags);
+}
+
+ssize_t recvmsg(int file, struct msghdr *message, int flags)
+{
+    size_t count = message ? count_parts(message->msg_iov, message->msg_iovlen) : 0;
+    if (!count)
+        return REAL(recvmsg)(file, message, flags);
+    struct iovec *shown = alloca(count * sizeof *shown);
+    struct msghdr copy = *message;
+    copy.msg_iov = show_parts(message->msg_iov, count, shown, true, CALLER);
+    ssize_t result = REAL(recvmsg)(file, &copy, flags);
+    copy.msg_iov = message->msg_iov;
+    *message = copy;
+    return result;
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): these are parts of declarations */
 #define WRAP(result, name, parameters, arguments)                                                  \
     result name parameters;                                                                        \
@@ -147,21 +192,18 @@ static void *show(const void *data, size_t bytes, bool is_written, const void *c
     {                                                                                              \
         return REAL(name) arguments;                                                               \
     }
-#define IN(bytes) show(data, bytes, true, __builtin_return_address(0))
-#define OUT(bytes) show(data, bytes, false, __builtin_return_address(0))
+#define IN(bytes) show(data, bytes, true, CALLER)
+#define OUT(bytes) show(data, bytes, false, CALLER)
 
-#define WRAP_VECTOR(name, is_written)                                                              \
-    ssize_t name(int file, const struct iovec *parts, int count)                                   \
+#define WRAP_VECTOR(name, is_written, parameters, arguments)                                       \
+    ssize_t name parameters                                                                        \
     {                                                                                              \
-        struct iovec shown[64];                                                                    \
-        if (!hooks || !parts || count <= 0 || count > 64)                                          \
-            return REAL(name)(file, parts, count);                                                 \
-        for (int i = 0; i < count; i++)                                                            \
-            shown[i] = (struct iovec){show(parts[i].iov_base, parts[i].iov_len, is_written,        \
-                                           __builtin_return_address(0)),                           \
-                                      parts[i].iov_len};                                           \
-        return REAL(name)(file, shown, count);                                                     \
+        size_t count = count_parts(parts, (size_t)n);                                              \
+        struct iovec *shown = alloca((count + 1) * sizeof *shown);                                 \
+        parts = show_parts(parts, count, shown, is_written, CALLER);                               \
+        return REAL(name) arguments;                                                               \
     }
+#define PARTS int file, const struct iovec *parts, int n
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the C library's names */
@@ -180,8 +222,32 @@ WRAP(ssize_t, pwrite64, (int file, const void *data, size_t n, off64_t at), (fil
 WRAP(ssize_t, send, (int file, const void *data, size_t n, int flags), (file, OUT(n), n, flags))
 WRAP(size_t, fwrite, (const void *data, size_t size, size_t n, FILE *file),
      (OUT(size * n), size, n, file))
-WRAP_VECTOR(readv, true)
-WRAP_VECTOR(writev, false)
+WRAP(ssize_t, __pread_chk, (int file, void *data, size_t n, off_t at, size_t room),
+     (file, IN(n), n, at, room))
+WRAP(ssize_t, __pread64_chk, (int file, void *data, size_t n, off64_t at, size_t room),
+     (file, IN(n), n, at, room))
+WRAP(ssize_t, __recv_chk, (int file, void *data, size_t n, size_t room, int flags),
+     (file, IN(n), n, room, flags))
+WRAP(ssize_t, recvfrom,
+     (int file, void *data, size_t n, int flags, __SOCKADDR_ARG from, socklen_t *length),
+     (file, IN(n), n, flags, from, length))
+WRAP(ssize_t, __recvfrom_chk,
+     (int file, void *data, size_t n, size_t room, int flags, __SOCKADDR_ARG from, socklen_t *length),
+     (file, IN(n), n, room, flags, from, length))
+WRAP(ssize_t, sendto,
+     (int file, const void *data, size_t n, int flags, __CONST_SOCKADDR_ARG to, socklen_t length),
+     (file, OUT(n), n, flags, to, length))
+WRAP(ssize_t, getrandom, (void *data, size_t n, unsigned flags), (IN(n), n, flags))
+WRAP_VECTOR(readv, true, (PARTS), (file, parts, n))
+WRAP_VECTOR(preadv, true, (PARTS, off_t at), (file, parts, n, at))
+WRAP_VECTOR(preadv64, true, (PARTS, off64_t at), (file, parts, n, at))
+WRAP_VECTOR(preadv2, true, (PARTS, off_t at, int flags), (file, parts, n, at, flags))
+WRAP_VECTOR(preadv64v2, true, (PARTS, off64_t at, int flags), (file, parts, n, at, flags))
+WRAP_VECTOR(writev, false, (PARTS), (file, parts, n))
+WRAP_VECTOR(pwritev, false, (PARTS, off_t at), (file, parts, n, at))
+WRAP_VECTOR(pwritev64, false, (PARTS, off64_t at), (file, parts, n, at))
+WRAP_VECTOR(pwritev2, false, (PARTS, off_t at, int flags), (file, parts, n, at, flags))
+WRAP_VECTOR(pwritev64v2, false, (PARTS, off64_t at, int flags), (file, parts, n, at, flags))
 /* clang-format on */
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -37,12 +37,14 @@ void check_host_follows(const check_clock *source)
 
 void check_callback_start(const check_clock *source, uint64_t held_since)
 {
+    guards_callbacks += held_since != 0;
     check_host_follows(source);
     check_callback_time = held_since;
 }
 
 void check_callback_end(void)
 {
+    guards_callbacks -= check_callback_time != 0;
     check_callback_time = 0;
 }
 

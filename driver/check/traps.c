@@ -1,20 +1,23 @@
 /*
  * A fault beside the guarded bytes is no mistake. On x86-64 its page opens for one instruction,
  * under the processor's trap flag. Elsewhere, and for a program that keeps working beside a copy,
- * the page stays open.
+ * the page stays open. A fault names only the first byte, so a store that runs on into guarded
+ * bytes is found by what it changed.
  */
 #include "driver/check/traps.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "driver/check/guards.h"
 #include "driver/check/preload.h"
 
-#define MAX_STEPS 64 /* in a row on one page */
+#define MAX_STEPS 64      /* in a row on one page, once the spare ones are spent */
+#define SPARE_STEPS 32768 /* in the process */
 #define TRAP_FLAG 0x100
 
 static _Thread_local struct {
@@ -24,6 +27,11 @@ static _Thread_local struct {
         uint64_t page, version;
         int count;
     } recent[4];
+    struct {
+        uint64_t address, version;
+        size_t count;
+        char bytes[64];
+    } before; /* what this instruction may store to */
     bool reporting;
 } self;
 
@@ -130,18 +138,58 @@ static bool set_stepping(ucontext_t *context, bool on)
 }
 #endif
 
-static void let_through(uint64_t address, ucontext_t *context)
+static uint64_t guards_version(void)
 {
+    return check_host.now + check_host.version;
+}
+
+static const char *unguarded(const check_buffer *buffer, uint64_t address)
+{
+    return (const char *)(buffer->alias + (address - buffer->address));
+}
+
+static void remember_bytes(const check_buffer *buffer, uint64_t address)
+{
+    uint64_t rest = buffer->address + buffer->padded_bytes - address;
+    self.before.address = address;
+    self.before.version = guards_version();
+    self.before.count = rest < sizeof self.before.bytes ? rest : sizeof self.before.bytes;
+    memcpy(self.before.bytes, unguarded(buffer, address), self.before.count);
+}
+
+/* A byte that changed, though neither the host nor a copy may write it; or 0. */
+static uint64_t find_changed_byte(void)
+{
+    const check_buffer *buffer = self.before.count ? buffer_at(self.before.address) : NULL;
+    if (!buffer || !buffer->alias || self.before.version != guards_version())
+        return 0;
+    for (size_t i = 0; i < self.before.count; i++) {
+        strided byte = strided_run(self.before.address + i, 1);
+        if (*unguarded(buffer, byte.low) != self.before.bytes[i] &&
+            guards_forbid(buffer, &byte, true) && !guards_forbid(buffer, &byte, false))
+            return byte.low;
+    }
+    return 0;
+}
+
+/* True if the page closes again after one instruction. */
+static bool let_through(uint64_t address, ucontext_t *context)
+{
+    static int spare_steps = SPARE_STEPS;
     uint64_t size = (uint64_t)getpagesize(), page = address - address % size;
     __typeof__(&self.recent[0]) recent = &self.recent[page / size % COUNT_OF(self.recent)];
-    uint64_t version = check_host.now + check_host.version;
+    uint64_t version = guards_version();
     recent->count = recent->page == page && recent->version == version ? recent->count + 1 : 1;
     recent->page = page;
     recent->version = version;
     mprotect((void *)page, size, PROT_READ | PROT_WRITE);
-    if (recent->count <= MAX_STEPS && !check_callback_time &&
-        self.open_count < COUNT_OF(self.open) && set_stepping(context, true))
-        self.open[self.open_count++] = page;
+    bool needs_spare = recent->count > MAX_STEPS;
+    if ((needs_spare && !spare_steps) || check_callback_time ||
+        self.open_count == COUNT_OF(self.open) || !set_stepping(context, true))
+        return false;
+    spare_steps -= needs_spare;
+    self.open[self.open_count++] = page;
+    return true;
 }
 
 static bool on_fault(uint64_t address, ucontext_t *context)
@@ -153,8 +201,8 @@ static bool on_fault(uint64_t address, ucontext_t *context)
     check_lock();
     const check_buffer *buffer = buffer_at(address);
     bool is_ours = buffer && buffer->is_pinned, mistake = buffer && is_mistake(&access, buffer);
-    if (is_ours && !mistake)
-        let_through(address, context);
+    if (is_ours && !mistake && let_through(address, context) && access.writes && !guards_callbacks)
+        remember_bytes(buffer, address);
     check_unlock();
     if (mistake)
         report(&access);
@@ -166,6 +214,8 @@ static bool on_step(ucontext_t *context)
     if (!self.open_count)
         return false;
     check_lock();
+    uint64_t changed = find_changed_byte();
+    self.before.count = 0;
     while (self.open_count) {
         uint64_t page = self.open[--self.open_count];
         const check_buffer *buffer = buffer_at(page);
@@ -173,6 +223,12 @@ static bool on_step(ucontext_t *context)
             guards_apply(buffer, page, page + 1);
     }
     check_unlock();
+    if (changed) {
+        host_access access = {.range = strided_run(changed, 1), .by_call = true};
+        read_fault(context, &access); /* its pc is past the store, as a return address is */
+        access.writes = true;
+        report(&access);
+    }
     return set_stepping(context, false);
 }
 

@@ -1,6 +1,7 @@
 /* Checks a call, finds it scratch memory and an algorithm, and queues it. */
 #include <inttypes.h>
 
+#include "driver/check/memory.h"
 #include "driver/collectives/operations.h"
 #include "driver/runtime/capture.h"
 #include "isa/base/dtype.h"
@@ -52,6 +53,8 @@ static aclsim_status check_span(const coll_comm *comm, const char *name, uint64_
         rt_check_range(comm->device, address + span.offset * element, span.count * element, error);
     if (status != ACLSIM_OK)
         error_prefix(error, "%s", name);
+    else if (check_on)
+        check_memory_bounds(address + span.offset * element, span.count * element, name);
     return status;
 }
 

@@ -35,15 +35,17 @@ static const rt_task *first_task(const rt_device *device, const rt_stream *strea
     return task;
 }
 
-/* Follows the waits from one stream to the next. True if they can never end. */
-static bool follow(const rt_device *device, const rt_task *task, check_finding *finding,
-                   byte_buffer *text)
+typedef enum chain_end { UNKNOWN, NO_RECORD, CIRCLE } chain_end;
+
+/* Follows the waits from one stream to the next. */
+static chain_end follow(const rt_device *device, const rt_task *task, check_finding *finding,
+                        byte_buffer *text)
 {
     const rt_task *chain[MAX_CHAIN], *record = NULL;
     for (size_t length = 0; length < MAX_CHAIN; task = first_task(device, record->stream)) {
         for (size_t i = 0; i < length; i++)
             if (chain[i] == task)
-                return true;
+                return CIRCLE;
         if (length < COUNT_OF(finding->notes))
             finding->notes[length] =
                 (check_note){length ? "the next stream's wait was queued" : "its wait was queued",
@@ -53,24 +55,28 @@ static bool follow(const rt_device *device, const rt_task *task, check_finding *
         if (!rt_event_find_record(task, &record)) {
             buffer_printf(text, task->stream->holder ? "a callback that no thread finishes"
                                                      : "something outside the device");
-            return false;
+            return UNKNOWN;
         }
         if (!record) {
             buffer_printf(text, "an event that nothing records");
-            return is_only_thread();
+            return NO_RECORD;
         }
         buffer_printf(text, "an event that stream %d records after its own wait",
                       record->stream->id);
     }
-    return false;
+    return UNKNOWN;
 }
 
-bool rt_report_deadlock(rt_device *device, const rt_stream *stream, bool given_up)
+bool rt_report_deadlock(rt_device *device, const rt_stream *stream, rt_wait_state state)
 {
-    const rt_task *task = stream || given_up ? first_task(device, stream) : NULL;
+    const rt_task *task = stream || state == RT_WAIT_GIVEN_UP ? first_task(device, stream) : NULL;
+    if (!task)
+        return false;
     check_finding finding = {.kind = CHECK_DEADLOCK};
     byte_buffer text = {0};
-    bool is_stuck = task && (follow(device, task, &finding, &text) || given_up);
+    chain_end end = follow(device, task, &finding, &text);
+    bool is_stuck = end == CIRCLE || state == RT_WAIT_GIVEN_UP ||
+                    (end == NO_RECORD && state == RT_WAIT_ENDLESS && is_only_thread());
     if (is_stuck)
         check_report(&finding, "the host waits for stream %d%s", task->stream->id,
                      text.data ? text.data : "");

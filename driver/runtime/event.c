@@ -290,7 +290,7 @@ static aclsim_status queue_wait(rt_stream *stream, rt_event *event, aclsim_error
 }
 
 /* Runs the event's device until it knows when the record happens. */
-static aclsim_status time_of_binding(rt_event *event, rt_stream *stream, int64_t *time_ns,
+static aclsim_status time_of_binding(rt_event *event, int64_t *time_ns, check_clock *clock,
                                      aclsim_error *error)
 {
     if (!event->binding && event->traits.rebinding)
@@ -302,15 +302,26 @@ static aclsim_status time_of_binding(rt_event *event, rt_stream *stream, int64_t
     aclsim_status status = rt_wait(event->device, record_goal(r), RT_FOREVER, error);
     *time_ns = r->signal.at_ns;
     if (check_on)
-        check_follow(&stream->check.clock, &r->clock);
+        check_follow(clock, &r->clock);
     release(r);
     return status;
 }
 
-static aclsim_status queue_wait_until(rt_stream *stream, int64_t time_ns, aclsim_error *error)
+static void finish_wait_until(rt_task *task, const dev_result *result)
+{
+    record *r = task->data;
+    (void)result;
+    if (check_on)
+        check_follow(&task->stream->check.clock, &r->clock);
+    release(r);
+}
+
+/* `copy` stands for the other device's record, which this device's lock does not guard. */
+static aclsim_status queue_wait_until(rt_stream *stream, int64_t time_ns, record *copy,
+                                      aclsim_error *error)
 {
     TRY(rt_task_prepare(stream, 1, error));
-    rt_task *task = rt_task_new(stream, DEV_TASK_WAIT, finish_nothing, NULL);
+    rt_task *task = rt_task_new(stream, DEV_TASK_WAIT, finish_wait_until, retain(copy));
     task->signal = (dev_signal){true, time_ns};
     task->work.wait = (dev_wait){&task->signal, 0};
     rt_task_submit(task);
@@ -328,9 +339,15 @@ aclsim_status rt_event_hold_stream(rt_event *event, rt_stream *stream, aclsim_er
     if (event->device == stream->device)
         return rt_unlock_with(event->device, queue_wait(stream, event, error));
     int64_t time_ns = 0;
-    TRY(rt_unlock_with(event->device, time_of_binding(event, stream, &time_ns, error)));
+    record *copy = retain(calloc(1, sizeof *copy));
+    aclsim_status status =
+        rt_unlock_with(event->device, copy ? time_of_binding(event, &time_ns, &copy->clock, error)
+                                           : out_of_memory(error));
     rt_lock(stream->device);
-    return rt_unlock_with(stream->device, queue_wait_until(stream, time_ns, error));
+    if (status == ACLSIM_OK)
+        status = queue_wait_until(stream, time_ns, copy, error);
+    release(copy);
+    return rt_unlock_with(stream->device, status);
 }
 
 static aclsim_status await(rt_device *device, const record *r, rt_timeout timeout,

@@ -250,8 +250,10 @@ aclsim_status rt_heap_check(rt_device *device, uint64_t address, uint64_t bytes,
                             aclsim_error *error)
 {
     aclsim_status status = check_range(device, address, bytes, error);
-    if (status != ACLSIM_OK)
+    if (status != ACLSIM_OK && rt_device_holds(device, address))
         check_blame_range(address);
+    else if (status != ACLSIM_OK)
+        check_blame(CHECK_WRONG_MEMORY, address);
     return status;
 }
 

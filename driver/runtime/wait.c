@@ -107,6 +107,8 @@ aclsim_status rt_wait(rt_device *device, rt_goal goal, rt_timeout timeout, aclsi
             give_up_ms = now_ms + timeout.ms + 1;
         if (end == DEV_RUN_DEADLINE || now_ms >= give_up_ms) {
             rt_observe(device, deadline_ns);
+            if (check_on)
+                rt_report_deadlock(device, goal.stream, RT_WAIT_EXPIRED);
             return rt_fail(error, timeout.code, "the work did not end within %d ms", timeout.ms);
         }
         bool holds_itself = goal.stream && goal.stream->holder == (uint64_t)pthread_self();
@@ -117,7 +119,8 @@ aclsim_status rt_wait(rt_device *device, rt_goal goal, rt_timeout timeout, aclsi
             stuck_since_ms = now_ms;
         bool is_stuck = holds_itself || now_ms - stuck_since_ms >= DEADLOCK_MS;
         if (!limited && check_on)
-            is_stuck |= rt_report_deadlock(device, goal.stream, is_stuck);
+            is_stuck |= rt_report_deadlock(device, goal.stream,
+                                           is_stuck ? RT_WAIT_GIVEN_UP : RT_WAIT_ENDLESS);
         if (!limited && holds_itself)
             return rt_fail(error, ACL_ERROR_RT_WAIT_TIMEOUT,
                            "deadlock: stream %d waits for a blocking callback that only this "

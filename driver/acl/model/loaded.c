@@ -2,6 +2,8 @@
 #include <stdlib.h>
 
 #include "driver/acl/model/objects.h"
+#include "driver/check/calls.h"
+#include "driver/check/memory.h"
 #include "driver/graph/om/chip_rule.h"
 #include "driver/runtime/device.h"
 #include "driver/runtime/memory.h"
@@ -63,6 +65,8 @@ static void *look_up(uint32_t id, bool remove)
 
 static aclsim_status no_such_model(acl_call *call, uint32_t id)
 {
+    if (id) /* clean-up code unloads the id 0 of a model that never loaded */
+        check_blame(CHECK_STALE_HANDLE, 0);
     return acl_fail(call, ACL_ERROR_GE_EXEC_MODEL_ID_INVALID, "no loaded model has the id %u", id);
 }
 
@@ -137,6 +141,8 @@ static aclsim_status take_memory(acl_call *call, rt_device *device, const char *
     aclsim_status status = rt_check_range(device, memory->address, bytes, &call->error);
     if (status != ACLSIM_OK)
         error_prefix(&call->error, "the %s memory", what);
+    else if (check_on)
+        check_memory_bounds(memory->address, bytes, "the model's memory");
     return status;
 }
 

@@ -4,6 +4,7 @@
 
 #include "driver/acl/model/objects.h"
 #include "driver/acl/platform.h"
+#include "driver/check/calls.h"
 #include "driver/runtime/capture.h"
 #include "driver/runtime/stream.h"
 
@@ -25,10 +26,12 @@ static aclsim_status find_address(acl_call *call, rt_device *device, const datas
     const data_buffer *buffer = acl_object(call, &data_buffer_kind, slot->buffer);
     if (!buffer)
         return ACLSIM_INVALID;
-    if (buffer->size < bytes)
+    if (buffer->size < bytes) {
+        check_blame(CHECK_OUT_OF_BOUNDS, (uintptr_t)buffer->data);
         return acl_fail(call, ACL_ERROR_GE_PARAM_INVALID,
                         "the buffer has %zu bytes, and the tensor needs %zu", buffer->size,
                         (size_t)bytes);
+    }
     *address = (uintptr_t)buffer->data;
     return bytes ? rt_check_range(device, *address, bytes, &call->error) : ACLSIM_OK;
 }

@@ -1,10 +1,12 @@
 """Pinned host memory, which stays allocated while NumPy arrays view it.
 
-Programs often free a block and then read the array that `ptr_to_numpy` gave them.
+Programs often free a block and then read the array that `ptr_to_numpy` gave them. The checker
+must see that, so under it the block is freed at once.
 """
 
 from __future__ import annotations
 
+import os
 import weakref
 
 from ._binding import POINTER, SIZE, Out, bind
@@ -16,6 +18,7 @@ class Pin:
 
 _malloc_host = bind("aclrtMallocHost", Out(POINTER), SIZE)
 _free_host = bind("aclrtFreeHost", POINTER)
+_CHECKED = os.environ.get("ACLSIM_CHECK") == "1"
 _sizes: dict[int, int] = {}
 _pins: weakref.WeakValueDictionary[int, Pin] = weakref.WeakValueDictionary()
 
@@ -31,7 +34,7 @@ def free_host(address: int) -> int:
     address = POINTER.check(address)
     _sizes.pop(address, None)
     viewed = _pins.pop(address, None)
-    if viewed is None:
+    if viewed is None or _CHECKED:
         return int(_free_host(address))
     weakref.finalize(viewed, _free_host, address).atexit = False
     return 0

@@ -1,4 +1,5 @@
 /* What the host does near a pending copy of pinned memory. Usage: host SCENE */
+#define _GNU_SOURCE
 #include <acl/acl.h>
 #include <assert.h>
 #include <fcntl.h>
@@ -8,6 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum { BYTES = 3 * 4096, FIRST = 100, COPIED = 8192 };
@@ -49,6 +53,52 @@ static void after_a_neighbour(void)
     download();
     pinned[FIRST - 1] = 1;
     pinned[FIRST] = 1; /* after_a_neighbour: */
+}
+
+static void after_many_neighbours(void)
+{
+    int sum = 0;
+    download();
+    for (int i = 0; i <= FIRST; i++)
+        sum += pinned[i]; /* after_many_neighbours: */
+    (void)sum;
+}
+
+static void wide_store(void)
+{
+    volatile uint64_t *word = (volatile uint64_t *)(pinned + FIRST - 4);
+    upload();
+    *word = UINT64_MAX; /* wide_store: */
+}
+
+static void other_calls_beside(void)
+{
+    int pair[2], zeros = open("/dev/zero", O_RDWR);
+    struct iovec parts[FIRST];
+    struct msghdr message = {.msg_iov = parts, .msg_iovlen = FIRST};
+    for (int i = 0; i < FIRST; i++)
+        parts[i] = (struct iovec){(char *)pinned + i, 1};
+    assert(!socketpair(AF_UNIX, SOCK_DGRAM, 0, pair));
+    download();
+    assert(getrandom((char *)pinned, FIRST, 0) == FIRST);
+    assert(sendto(pair[0], (char *)pinned, FIRST, 0, NULL, 0) == FIRST);
+    assert(recvfrom(pair[1], (char *)pinned, FIRST, 0, NULL, NULL) == FIRST);
+    assert(sendmsg(pair[0], &message, 0) == FIRST);
+    message.msg_iovlen = 2;
+    assert(recvmsg(pair[1], &message, 0) == 2);
+    assert(message.msg_flags == MSG_TRUNC && message.msg_iov == parts);
+    assert(readv(zeros, parts, FIRST) == FIRST && preadv(zeros, parts, FIRST, 0) == FIRST);
+    assert(preadv2(zeros, parts, FIRST, 0, 0) == FIRST);
+}
+
+static void socket_write(void)
+{
+    int pair[2];
+    struct msghdr message = {.msg_iov = &(struct iovec){(char *)pinned, FIRST + 1},
+                             .msg_iovlen = 1};
+    assert(!socketpair(AF_UNIX, SOCK_DGRAM, 0, pair));
+    download();
+    assert(sendmsg(pair[0], &message, 0) == FIRST + 1); /* socket_write: */
 }
 
 static void system_read(void)
@@ -117,8 +167,10 @@ static void in_callbacks(void)
 static void after_the_free(void)
 {
     volatile char *freed;
-    assert(!aclrtMallocHost((void **)&freed, 10) && !aclrtFreeHost((void *)freed));
-    freed[0] = 1; /* after_the_free: */
+    assert(!aclrtMallocHost((void **)&freed, 10));
+    freed[0] = 5;
+    assert(!aclrtFreeHost((void *)freed));
+    assert(freed[0] == 5); /* after_the_free: */
 }
 
 static void plain_crash(void)
@@ -137,6 +189,10 @@ int main(int argc, char **argv)
     assert(!aclrtMalloc(&device, COPIED, 0) && !aclrtMemset(device, COPIED, 9, COPIED));
     SCENE(neighbours);
     SCENE(after_a_neighbour);
+    SCENE(after_many_neighbours);
+    SCENE(wide_store);
+    SCENE(other_calls_beside);
+    SCENE(socket_write);
     SCENE(system_read);
     SCENE(stdio_write);
     SCENE(own_handler);

@@ -92,6 +92,13 @@ rt.free_host(host)  # gets use-after-free
 rt.free_host(host)  # gets bad-free
 rt.synchronize_device()
 
+# An array does not keep the memory that it views.
+host = rt.malloc_host(N)[0]
+view = acl.util.ptr_to_numpy(host, [N], 2)
+view[:] = 7
+rt.free_host(host)
+assert view[3] == 7  # gets use-after-free
+
 # A stale pointer is not taken for the next allocation.
 rt.free(x)
 zeros()
@@ -106,13 +113,27 @@ rt.synchronize_device()
 run("Abs", y, y, a)
 done = event_after(a)
 rt.set_device(1)
+rt.device_enable_peer_access(0, 0)
+x = blank()
+rt.memcpy_async(x, N, y, N, ON_DEVICE, 0)  # gets race
 rt.stream_wait_event(0, done)
+rt.memcpy_async(x, N, y, N, ON_DEVICE, 0)
 rt.synchronize_stream(0)
 rt.destroy_stream(a)  # gets wrong-context
 rt.free(y)
 rt.reset_device(1)
 
+# A time limit excuses a wait that the program could still end, but not a circle.
 rt.set_device(0)
+first, second = (rt.create_event()[0] for _ in range(2))
+rt.stream_wait_event(a, first)
+rt.record_event(second, a)
+assert rt.synchronize_stream_with_timeout(a, 1) != 0
+rt.stream_wait_event(c, second)
+rt.record_event(first, c)
+assert rt.synchronize_stream_with_timeout(a, 1) != 0  # gets deadlock
+rt.destroy_stream_force(a)
+
 rt.stream_wait_event(b, rt.create_event()[0])
 rt.synchronize_stream(b)  # gets deadlock
 rt.destroy_stream_force(b)

@@ -9,7 +9,7 @@ import pytest
 
 from checker import build, check, line_of
 
-HOST, SCENES = Path(__file__).with_name("host.c"), Path(__file__).with_name("scenes.py")
+HOST = Path(__file__).with_name("host.c")
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +23,10 @@ def host(tmp_path_factory):
         ("neighbours", None),
         ("in_callbacks", None),
         ("after_a_neighbour", "race"),
+        ("after_many_neighbours", "race"),
+        ("wide_store", "race"),
+        ("other_calls_beside", None),
+        ("socket_write", "race"),
         ("system_read", "race"),
         ("stdio_write", "race"),
         ("own_handler", "race"),
@@ -42,12 +46,14 @@ def test_another_crash_stays_a_crash(host):
 
 
 @pytest.mark.parametrize("schedule", ["deferred", "eager"])
-def test_scenes(schedule, tmp_path):
-    lines = enumerate(SCENES.read_text().splitlines(), 1)
+@pytest.mark.parametrize("name", ["scenes.py", "libraries.py"])
+def test_scenes(name, schedule, tmp_path):
+    program = HOST.with_name(name)
+    lines = enumerate(program.read_text().splitlines(), 1)
     expected = [(n, m[1]) for n, line in lines if (m := re.search(r"# gets ([a-z-]+)$", line))]
-    result = check(tmp_path, sys.executable, SCENES, options=["--schedule", schedule])
+    result = check(tmp_path, sys.executable, program, options=["--schedule", schedule])
     found = [
-        (int(re.search(r"scenes.py:(\d+) \(<module>", message)[1]), kind)
+        (int(re.search(rf"{name}:(\d+) \(<module>", message)[1]), kind)
         for kind, severity, message in result.findings
         if severity == "error"
     ]
