@@ -32,12 +32,18 @@ static bool raise_lane(sim_core *core, const vector_plan *plan, const uint8_t *b
     for (int i = 0; i < plan->sources && i < 2; i++)
         operands[i] =
             describe(plan->function.src_type, before + lane_address(&plan->src[i], repeat, lane));
+    if (plan->has_scalar) {
+        uint8_t scalar[sizeof(uint64_t)];
+        aclsim_dtype type = dtype_is_float(plan->function.type) ? ACLSIM_F32 : plan->function.type;
+        num_store(type, scalar, (uint64_t)plan->scalar);
+        operands[1] = describe(type, scalar);
+    }
     int64_t at = lane_address(&plan->dst, repeat, lane);
     return sim_raise(core, SIM_FAULT_VECTOR_UNIT,
                      "lockstep: repeat %lld, lane %lld: from %s%s%s the RTL gives %s and the fast "
                      "model %s",
                      (long long)repeat, (long long)lane, operands[0].text,
-                     plan->sources > 1 ? " and " : "", operands[1].text,
+                     *operands[1].text ? " and " : "", operands[1].text,
                      describe(plan->function.type, rtl + at).text,
                      describe(plan->function.type, core->buffer[SIM_UB] + at).text);
 }

@@ -5,7 +5,7 @@ rtl_design = \
 	devices/rtl/vu_fetch.sv devices/rtl/vu_float.sv devices/rtl/vu_forward.sv \
 	devices/rtl/vu_group.sv devices/rtl/vu_hazard.sv \
 	devices/rtl/vu_integer.sv devices/rtl/vu_lanes.sv devices/rtl/vu_sequencer.sv \
-	devices/rtl/vu_stream.sv
+	devices/rtl/vu_scalar.sv devices/rtl/vu_stream.sv
 rtl_sources = devices/rtl/vu_isa.sv $(rtl_design:%=$(srcdir)/%)
 EXTRA_DIST += $(rtl_design) devices/rtl/runtime.cc devices/rtl/systemc.h devices/rtl/verilate
 

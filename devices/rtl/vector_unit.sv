@@ -49,7 +49,8 @@ module vector_unit #(
 
   logic [2:0] op;
   logic [1:0] kind;
-  logic binary, wide_source, wide_result, narrow_source, narrow_result, start;
+  logic [31:0] scalar;
+  logic binary, has_scalar, wide_source, wide_result, narrow_source, narrow_result, start;
   logic [24:0] count;
   logic [8:0] lanes;
   logic [7:0] repeats;
@@ -67,6 +68,8 @@ module vector_unit #(
       .op_o(op),
       .kind_o(kind),
       .binary_o(binary),
+      .has_scalar_o(has_scalar),
+      .scalar_o(scalar),
       .wide_source_o(wide_source),
       .count_o(count),
       .lanes_o(lanes),
@@ -202,8 +205,19 @@ module vector_unit #(
   // ---- Collect, compute and round ----
 
   logic [2*vu_pkg::REPEAT-1:0] collected, operands;
-  logic [vu_pkg::REPEAT-1:0] result;
+  logic [vu_pkg::REPEAT-1:0] broadcast, result;
   logic [H-1:0] overflow;
+  logic scalar_too_large, overflows;
+
+  vu_scalar u_scalar (
+      .clk_i,
+      .start_i(start),
+      .narrow_i(!wide_result),
+      .saturate_i,
+      .value_i(scalar),
+      .lanes_o(broadcast),
+      .overflow_o(scalar_too_large)
+  );
 
   for (genvar b = 0; b < 2 * B; b++) begin : g_collector
     vu_collector u_collector (
@@ -240,7 +254,7 @@ module vector_unit #(
       .saturate_i,
       .saturate_fp32_i,
       .a_i(operands[0+:vu_pkg::REPEAT]),
-      .b_i(operands[vu_pkg::REPEAT+:vu_pkg::REPEAT]),
+      .b_i(has_scalar ? broadcast : operands[vu_pkg::REPEAT+:vu_pkg::REPEAT]),
       .result_o(result),
       .overflow_o(overflow)
   );
@@ -258,9 +272,13 @@ module vector_unit #(
       .write_grant_o(write)
   );
 
+  // A bound that is too large is meant so.
+  assign overflows = (overflow & active_q[WRITE*H+:H]) != '0 ||
+      (has_scalar && scalar_too_large && op != vu_pkg::MAX && op != vu_pkg::MIN);
+
   always_ff @(posedge clk_i)
     if (!rst_ni || clear_overflow_i) overflow_o <= 1'b0;
-    else if (write != '0 && (overflow & active_q[WRITE*H+:H]) != '0) overflow_o <= 1'b1;
+    else if (write != '0 && overflows) overflow_o <= 1'b1;
 
   for (genvar g = 0; g < vu_pkg::GROUPS; g++) begin : g_group
     vu_group u_group (

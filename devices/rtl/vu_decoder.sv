@@ -10,6 +10,8 @@ module vu_decoder (
     output logic [2:0] op_o,
     output logic [1:0] kind_o,
     output logic binary_o,
+    output logic has_scalar_o,
+    output logic [31:0] scalar_o,
     output logic wide_source_o,  // 32-bit elements
     // These three and the repeat strides are negative where the instruction has -1.
     output logic [24:0] count_o,
@@ -25,18 +27,19 @@ module vu_decoder (
 
   logic [7:0] opcode_q, format_q, operands_q, position_q, type_q, source_type_q, round_q;
 
-  logic [24:0] value;
+  logic [31:0] value;
   logic [A-1:0] block;
   logic unused_high_bits;
-  assign value = register_i[24:0] + word_i[vu_isa::OPERAND_CONSTANT_LSB+:25];
+  assign value = register_i[31:0] + word_i[vu_isa::OPERAND_CONSTANT_LSB+:32];
   assign block = value[$clog2(vu_isa::BLOCK_BYTES)+:A];
-  assign unused_high_bits = ^{register_i[63:25], word_i[63:vu_isa::OPERAND_CONSTANT_LSB+25]};
+  assign unused_high_bits = ^{register_i[63:32], word_i[63:vu_isa::OPERAND_CONSTANT_LSB+32]};
 
-  // Whether the word is the operand that has these positions in the three formats.
+  // Whether the word is the operand that has these positions in the four formats.
   function automatic logic at(input logic [7:0] binary, input logic [7:0] unary,
-                              input logic [7:0] convert);
+                              input logic [7:0] scalar, input logic [7:0] convert);
     at = position_q == (format_q == vu_isa::FORMAT_VBINARY ? binary :
-                        format_q == vu_isa::FORMAT_VUNARY ? unary : convert);
+                        format_q == vu_isa::FORMAT_VUNARY ? unary :
+                        format_q == vu_isa::FORMAT_VSCALAR ? scalar : convert);
   endfunction
 
   always_ff @(posedge clk_i) begin
@@ -51,34 +54,46 @@ module vu_decoder (
       position_q <= '0;
     end else if (word_valid_i) begin
       position_q <= position_q + 8'd1;
-      if (at(vu_isa::VBINARY_TYPE, vu_isa::VUNARY_TYPE, vu_isa::VCONVERT_TYPE))
+      if (at(vu_isa::VBINARY_TYPE, vu_isa::VUNARY_TYPE, vu_isa::VSCALAR_TYPE,
+             vu_isa::VCONVERT_TYPE))
         type_q <= value[7:0];
-      if (at(vu_isa::VBINARY_TYPE, vu_isa::VUNARY_TYPE, vu_isa::VCONVERT_SRC_TYPE))
+      if (at(vu_isa::VBINARY_TYPE, vu_isa::VUNARY_TYPE, vu_isa::VSCALAR_TYPE,
+             vu_isa::VCONVERT_SRC_TYPE))
         source_type_q <= value[7:0];
-      if (at(NONE, NONE, vu_isa::VCONVERT_ROUND)) round_q <= value[7:0];
+      if (at(NONE, NONE, NONE, vu_isa::VCONVERT_ROUND)) round_q <= value[7:0];
+      if (at(NONE, NONE, vu_isa::VSCALAR_VALUE, NONE)) scalar_o <= value;
 
-      if (at(vu_isa::VBINARY_COUNT, vu_isa::VUNARY_COUNT, vu_isa::VCONVERT_COUNT))
-        count_o <= value;
-      if (at(vu_isa::VBINARY_LANES, vu_isa::VUNARY_LANES, vu_isa::VCONVERT_LANES))
+      if (at(vu_isa::VBINARY_COUNT, vu_isa::VUNARY_COUNT, vu_isa::VSCALAR_COUNT,
+             vu_isa::VCONVERT_COUNT))
+        count_o <= value[24:0];
+      if (at(vu_isa::VBINARY_LANES, vu_isa::VUNARY_LANES, vu_isa::VSCALAR_LANES,
+             vu_isa::VCONVERT_LANES))
         lanes_o <= value[8:0];
-      if (at(vu_isa::VBINARY_REPEAT, vu_isa::VUNARY_REPEAT, vu_isa::VCONVERT_REPEAT))
+      if (at(vu_isa::VBINARY_REPEAT, vu_isa::VUNARY_REPEAT, vu_isa::VSCALAR_REPEAT,
+             vu_isa::VCONVERT_REPEAT))
         repeats_o <= value[7:0];
 
-      if (at(vu_isa::VBINARY_DST, vu_isa::VUNARY_DST, vu_isa::VCONVERT_DST)) base_o[0+:A] <= block;
-      if (at(vu_isa::VBINARY_DST_BLOCK, vu_isa::VUNARY_DST_BLOCK, vu_isa::VCONVERT_DST_BLOCK))
+      if (at(vu_isa::VBINARY_DST, vu_isa::VUNARY_DST, vu_isa::VSCALAR_DST, vu_isa::VCONVERT_DST))
+        base_o[0+:A] <= block;
+      if (at(vu_isa::VBINARY_DST_BLOCK, vu_isa::VUNARY_DST_BLOCK, vu_isa::VSCALAR_DST_BLOCK,
+             vu_isa::VCONVERT_DST_BLOCK))
         block_stride_o[0+:16] <= value[15:0];
-      if (at(vu_isa::VBINARY_DST_REPEAT, vu_isa::VUNARY_DST_REPEAT, vu_isa::VCONVERT_DST_REPEAT))
+      if (at(vu_isa::VBINARY_DST_REPEAT, vu_isa::VUNARY_DST_REPEAT, vu_isa::VSCALAR_DST_REPEAT,
+             vu_isa::VCONVERT_DST_REPEAT))
         repeat_stride_o[0+:17] <= value[16:0];
 
-      if (at(vu_isa::VBINARY_SRC0, vu_isa::VUNARY_SRC, vu_isa::VCONVERT_SRC)) base_o[A+:A] <= block;
-      if (at(vu_isa::VBINARY_SRC0_BLOCK, vu_isa::VUNARY_SRC_BLOCK, vu_isa::VCONVERT_SRC_BLOCK))
+      if (at(vu_isa::VBINARY_SRC0, vu_isa::VUNARY_SRC, vu_isa::VSCALAR_SRC, vu_isa::VCONVERT_SRC))
+        base_o[A+:A] <= block;
+      if (at(vu_isa::VBINARY_SRC0_BLOCK, vu_isa::VUNARY_SRC_BLOCK, vu_isa::VSCALAR_SRC_BLOCK,
+             vu_isa::VCONVERT_SRC_BLOCK))
         block_stride_o[16+:16] <= value[15:0];
-      if (at(vu_isa::VBINARY_SRC0_REPEAT, vu_isa::VUNARY_SRC_REPEAT, vu_isa::VCONVERT_SRC_REPEAT))
+      if (at(vu_isa::VBINARY_SRC0_REPEAT, vu_isa::VUNARY_SRC_REPEAT, vu_isa::VSCALAR_SRC_REPEAT,
+             vu_isa::VCONVERT_SRC_REPEAT))
         repeat_stride_o[17+:17] <= value[16:0];
 
-      if (at(vu_isa::VBINARY_SRC1, NONE, NONE)) base_o[2*A+:A] <= block;
-      if (at(vu_isa::VBINARY_SRC1_BLOCK, NONE, NONE)) block_stride_o[32+:16] <= value[15:0];
-      if (at(vu_isa::VBINARY_SRC1_REPEAT, NONE, NONE)) repeat_stride_o[34+:17] <= value[16:0];
+      if (at(vu_isa::VBINARY_SRC1, NONE, NONE, NONE)) base_o[2*A+:A] <= block;
+      if (at(vu_isa::VBINARY_SRC1_BLOCK, NONE, NONE, NONE)) block_stride_o[32+:16] <= value[15:0];
+      if (at(vu_isa::VBINARY_SRC1_REPEAT, NONE, NONE, NONE)) repeat_stride_o[34+:17] <= value[16:0];
     end
   end
 
@@ -89,13 +104,13 @@ module vu_decoder (
     known = is_float;
     op_o  = vu_pkg::ADD;
     case (opcode_q)
-      vu_isa::OP_VADD, vu_isa::OP_VSUB: begin
-        op_o  = opcode_q == vu_isa::OP_VADD ? vu_pkg::ADD : vu_pkg::SUB;
+      vu_isa::OP_VADD, vu_isa::OP_VADDS, vu_isa::OP_VSUB: begin
+        op_o  = opcode_q == vu_isa::OP_VSUB ? vu_pkg::SUB : vu_pkg::ADD;
         known = is_float || type_q == vu_isa::TYPE_I32;
       end
-      vu_isa::OP_VMUL: op_o = vu_pkg::MUL;
-      vu_isa::OP_VMAX: op_o = vu_pkg::MAX;
-      vu_isa::OP_VMIN: op_o = vu_pkg::MIN;
+      vu_isa::OP_VMUL, vu_isa::OP_VMULS: op_o = vu_pkg::MUL;
+      vu_isa::OP_VMAX, vu_isa::OP_VMAXS: op_o = vu_pkg::MAX;
+      vu_isa::OP_VMIN, vu_isa::OP_VMINS: op_o = vu_pkg::MIN;
       vu_isa::OP_VABS: op_o = vu_pkg::ABS;
       vu_isa::OP_VRELU: op_o = vu_pkg::RELU;
       vu_isa::OP_VCAST: begin
@@ -110,5 +125,6 @@ module vu_decoder (
   assign supported_o = known && position_q == operands_q;
   assign kind_o = type_q == vu_isa::TYPE_F16 ? vu_pkg::F16 : (is_float ? vu_pkg::F32 : vu_pkg::I32);
   assign binary_o = format_q == vu_isa::FORMAT_VBINARY;
+  assign has_scalar_o = format_q == vu_isa::FORMAT_VSCALAR;
   assign wide_source_o = source_type_q != vu_isa::TYPE_F16;
 endmodule

@@ -1,5 +1,9 @@
 #include "tests/devices/rtl/referee.h"
 
+#include <string.h>
+
+#include "isa/numbers/formats.h"
+
 #define SAME(name, type)                                                                           \
     {                                                                                              \
         ACLSIM_OP_##name, ACLSIM_##type, ACLSIM_##type                                             \
@@ -13,7 +17,7 @@ const referee_case referee_cases[REFEREE_CASES] = {FLOATS(vadd),
                                                    FLOATS(vmin),
                                                    FLOATS(vabs),
                                                    FLOATS(vrelu),
-                                                   SAME(vadd, I32),
+                                                   FLOATS(vadds), FLOATS(vmuls), FLOATS(vmaxs), FLOATS(vmins), SAME(vadds, I32), SAME(vadd, I32),
                                                    SAME(vsub, I32),
                                                    {ACLSIM_OP_vcast, ACLSIM_F16, ACLSIM_F32},
                                                    {ACLSIM_OP_vcast, ACLSIM_F32, ACLSIM_F16}};
@@ -35,6 +39,13 @@ rig_instruction referee_make(referee_case what, const char *operands)
     rig_instruction made = rig_make(what.opcode, what.type, operands);
     if (what.opcode == ACLSIM_OP_vcast)
         made.operands.vconvert.src_type = what.source_type;
+    /* A scalar for floats is an fp32 number: often one that fp16 holds, or just fails to. */
+    int64_t *value = strstr(operands, "value") ? NULL : rig_operand(&made, "value", "");
+    if (value && what.type == ACLSIM_F16 && random_below(4))
+        *value = num_f32_bits((float)num_to_double(ACLSIM_F16, sample(ACLSIM_F16))) +
+                 0x1000 * random_below(2);
+    else if (value)
+        *value = (int64_t)sample(what.type == ACLSIM_F16 ? ACLSIM_F32 : what.type);
     return made;
 }
 

@@ -11,7 +11,7 @@ typedef struct referee_case {
     aclsim_dtype type, source_type;
 } referee_case;
 
-#define REFEREE_CASES 18
+#define REFEREE_CASES 27
 extern const referee_case referee_cases[REFEREE_CASES]; /* all that the RTL covers */
 
 /* Resets the rig too. */
