@@ -255,6 +255,7 @@ static bool join_meeting(loader *l, run_task *task)
         (task->meeting == run->meetings_count && !APPEND(run->meetings)))
         return false;
     run_meeting *meeting = &run->meetings[task->meeting];
+    meeting->ranks = (uint32_t)next_int(l);
     meeting->next_to_last_ns =
         max_i64(meeting->next_to_last_ns, min_i64(meeting->last_ns, task->start_ns));
     if (meeting->parts++ == 0 || task->start_ns > meeting->last_ns) {
@@ -356,8 +357,8 @@ static const struct {
     {take_kernel, "SELECT " TASK_COLUMNS ", EXISTS (SELECT 1 FROM instruction_rows"
                   " WHERE kernel_id = id), variant_id FROM kernel_rows"},
     {take_transfer,
-     "SELECT 1, " TASK_COLUMNS ", device, stream, bytes, op, algorithm, group_id, sequence"
-     " FROM collectives"},
+     "SELECT 1, " TASK_COLUMNS ", device, stream, bytes, op, algorithm, group_id, sequence,"
+     " iif(op LIKE '%Send%' OR op = 'Recv', 0, ranks) FROM collectives"},
     {take_transfer,
      "SELECT 2, " TASK_COLUMNS ", device, coalesce(stream, -1), bytes, kind, NULL FROM copies"},
     {take_link, "SELECT device, peer, link, total(bytes), total(busy_ns) FROM links"

@@ -86,6 +86,7 @@ typedef struct run_task {
 typedef struct run_meeting {
     int64_t last_ns, next_to_last_ns; /* when the last two of them were ready */
     uint32_t last_device, parts;
+    uint32_t ranks; /* more than `parts` if some are not in the files */
 } run_meeting;
 
 /* All that a device sent to one peer over one kind of link. */

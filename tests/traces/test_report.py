@@ -101,6 +101,8 @@ assert (x.read() == 2).all()
     aclsim("launch", "-n", 2, "--trace", "job.db", "--", sys.executable, "-c", start + script)
     result = report("job.db")
     assert result["straggler"] == "rank 1, device 1"
+    assert not any("a trace is missing" in note for note in result["notes"])
+    assert any("only 1 of its 2 ranks" in note for note in report("job.1.db")["notes"])
     assert result["devices"][0]["compute_ns"] == 0  # its only kernels are the all-reduce's
     sql = "SELECT rank, start_ns FROM collectives"  # the first rank to start gets the first file
     starts = dict(query(f, sql)[0] for f in ("job.db", "job.1.db"))
@@ -155,7 +157,8 @@ def test_control_characters_and_bad_bytes_do_not_reach_the_terminal():
 def test_the_first_version_s_file():
     result = report(ROOT / "tests/traces/version1.db")
     assert columns(result["kernels"], "name", "total_ns") == [('it\'s "加"', 100)]
-    assert result["notes"] == [
+    assert "only 1 of its 4 ranks" in result["notes"][0]
+    assert result["notes"][1:] == [
         "A task failed: out of range",
         'it\'s "加" overflowed in 1 of 1 launches.',
     ]

@@ -385,6 +385,20 @@ static void note_loading(summary *s, json_t *notes)
                           format_time((double)(run->total_ns - first_ns)).text));
 }
 
+static void note_missing_ranks(summary *s, json_t *notes)
+{
+    const run_meeting *m = s->run->meetings;
+    for (size_t i = 0; i < s->run->meetings_count; i++) {
+        if (m[i].parts >= m[i].ranks)
+            continue;
+        push(s, notes,
+             json_sprintf("A collective has only %u of its %u ranks here: a trace is missing, or a "
+                          "rank ended early. Waits and the straggler are among those present.",
+                          m[i].parts, m[i].ranks));
+        return;
+    }
+}
+
 static void add_notes(summary *s, json_t *report)
 {
     const trace_run *run = s->run;
@@ -394,6 +408,7 @@ static void add_notes(summary *s, json_t *report)
              json_string("The run was in values mode, which keeps no time. Run it with "
                          "--mode full or --mode timing for times and advice."));
     note_loading(s, notes);
+    note_missing_ranks(s, notes);
     for (size_t i = 0; i < run->failures_count && i < MAX_NOTES_OF_A_KIND; i++)
         push(s, notes, json_sprintf("A task failed: %s", run_text(run, run->failures[i])));
     for (size_t i = 0, overflows = 0, estimates = 0; i < run->kernels_count; i++) {
