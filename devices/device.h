@@ -97,7 +97,6 @@ aclsim_status dev_rtl_check(const dev_rtl_config *config, const dev_profile *pro
 typedef struct dev_rtl_counts {
     int64_t instructions, fallbacks; /* vector instructions that it ran, and left to the model */
     int64_t cycles, model_cycles;    /* of those that it ran */
-    int64_t interlock_cycles;        /* of its cycles, those spent waiting for an earlier repeat */
 } dev_rtl_counts;
 dev_rtl_counts dev_rtl_totals(void);
 

@@ -3,7 +3,7 @@ rtl_design = \
 	devices/rtl/vu_pkg.sv devices/rtl/vector_unit.sv devices/rtl/vu_arbiter.sv \
 	devices/rtl/vu_bypass.sv devices/rtl/vu_collector.sv devices/rtl/vu_decoder.sv \
 	devices/rtl/vu_fetch.sv devices/rtl/vu_float.sv devices/rtl/vu_forward.sv \
-	devices/rtl/vu_group.sv devices/rtl/vu_hazard.sv \
+	devices/rtl/vu_group.sv \
 	devices/rtl/vu_integer.sv devices/rtl/vu_lanes.sv devices/rtl/vu_sequencer.sv \
 	devices/rtl/vu_scalar.sv devices/rtl/vu_stream.sv
 rtl_sources = devices/rtl/vu_isa.sv $(rtl_design:%=$(srcdir)/%)

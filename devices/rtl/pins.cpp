@@ -161,7 +161,6 @@ rtl_outcome rtl_pins_run(rtl_pins *pins, const rtl_setting *setting)
                 throw std::runtime_error("it is still busy after " + std::to_string(waited) +
                                          " cycles");
             outcome.cycles += top.fetching_o;
-            outcome.interlock_cycles += top.interlock_o;
             pins->tick();
         }
     });

@@ -35,8 +35,7 @@ typedef struct rtl_setting {
 } rtl_setting;
 
 typedef struct rtl_outcome {
-    int64_t cycles;           /* spent fetching: the time for which the pipe is busy */
-    int64_t interlock_cycles; /* of those, waiting for an earlier repeat's result */
+    int64_t cycles; /* spent fetching: the time for which the pipe is busy */
     bool overflowed;
 } rtl_outcome;
 

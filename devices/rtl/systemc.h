@@ -28,8 +28,7 @@ public:
     sc_core::sc_in<uint32_t> repeat_cycles_i{"repeat_cycles_i"};
 
     sc_core::sc_in<bool> start_i{"start_i"}, clear_overflow_i{"clear_overflow_i"};
-    sc_core::sc_out<bool> busy_o{"busy_o"}, fetching_o{"fetching_o"}, interlock_o{"interlock_o"},
-        overflow_o{"overflow_o"};
+    sc_core::sc_out<bool> busy_o{"busy_o"}, fetching_o{"fetching_o"}, overflow_o{"overflow_o"};
 
     sc_core::sc_in<bool> line_read_i{"line_read_i"}, line_write_i{"line_write_i"};
     sc_core::sc_in<uint32_t> line_i{"line_i"};
@@ -83,7 +82,6 @@ private:
         supported_o = top_.supported_o;
         busy_o = top_.busy_o;
         fetching_o = top_.fetching_o;
-        interlock_o = top_.interlock_o;
         overflow_o = top_.overflow_o;
         Line line;
         for (int i = 0; i < line.length() / 32; i++)

@@ -37,13 +37,13 @@ static pthread_mutex_t recorder_lock = PTHREAD_MUTEX_INITIALIZER;
 static instance *recorder;
 
 static struct {
-    _Atomic int64_t instructions, fallbacks, cycles, model_cycles, interlock_cycles;
+    _Atomic int64_t instructions, fallbacks, cycles, model_cycles;
 } totals;
 
 dev_rtl_counts dev_rtl_totals(void)
 {
     return (dev_rtl_counts){totals.instructions, totals.fallbacks, totals.cycles,
-                            totals.model_cycles, totals.interlock_cycles};
+                            totals.model_cycles};
 }
 
 static aclsim_status instance_new(const char *waveform, instance **made, aclsim_error *error)
@@ -154,7 +154,6 @@ static bool run_plan(instance *rtl, bool lockstep, sim_core *core, const vector_
     core->overflowed = outer.overflowed || outcome.overflowed;
 
     totals.cycles += outcome.cycles;
-    totals.interlock_cycles += outcome.interlock_cycles;
     totals.model_cycles += event->work.cycles;
     event->work.cycles = core->timed ? (uint32_t)outcome.cycles : 0;
     event->work.conflict_cycles = (uint32_t)max_i64(event->work.cycles - least, 0);

@@ -25,7 +25,6 @@ module vector_unit #(
     input  logic start_i,
     output logic busy_o,
     output logic fetching_o,
-    output logic interlock_o,
     input  logic clear_overflow_i,
     output logic overflow_o,
 
@@ -86,7 +85,7 @@ module vector_unit #(
 
   // ---- Fetch ----
 
-  logic granted, fetched;
+  logic fetched;
   logic [H-1:0] active;
   logic [3*A-1:0] step;
   logic [B*A-1:0] write_address;
@@ -94,11 +93,16 @@ module vector_unit #(
   logic [3*B*A-1:0] address;
   logic [2*B-1:0] read, served;
   logic [9:0] repeat_cycles_q;
-  logic unused_step;
+  logic saturate_q, saturate_fp32_q, unused_step;
 
   assign {read_address, write_address} = address;
   assign unused_step = ^step[0+:A];
-  always_ff @(posedge clk_i) if (start) repeat_cycles_q <= repeat_cycles_i;
+  always_ff @(posedge clk_i)
+    if (start) begin
+      repeat_cycles_q <= repeat_cycles_i;
+      saturate_q <= saturate_i;
+      saturate_fp32_q <= saturate_fp32_i;
+    end
 
   vu_sequencer u_sequencer (
       .clk_i,
@@ -132,7 +136,6 @@ module vector_unit #(
       .clk_i,
       .rst_ni,
       .valid_i(fetching_o),
-      .advance_i(fetched),
       .repeat_cycles_i(repeat_cycles_q),
       .binary_i(binary),
       .narrow_source_i(narrow_source),
@@ -144,7 +147,7 @@ module vector_unit #(
       .write_address_i(write_address),
       .read_o(read),
       .served_o(served),
-      .done_o(granted)
+      .done_o(fetched)
   );
 
   // The blocks of an operand that hold an active lane.
@@ -159,10 +162,10 @@ module vector_unit #(
 
   logic [STAGES*B-1:0] unwritten_q;  // by stage, the blocks to write; none in an empty stage
   logic [STAGES*B*A-1:0] target_q;
-  logic [STAGES*H-1:0] active_q;
-  logic [H-1:0] write_enable_q;
-  logic [B-1:0] needed, write;
-  logic hazard, computing, rounding;
+  logic [WRITE*H-1:0] active_q;
+  logic [H-1:0] enable, write_enable_q;
+  logic [B-1:0] write;
+  logic computing, rounding;
 
   assign computing = unwritten_q[COMPUTE*B+:B] != '0;
   assign rounding = unwritten_q[ROUND*B+:B] != '0;
@@ -181,31 +184,21 @@ module vector_unit #(
       if (s != WRITE || rounding) begin
         unwritten_q[s*B+:B] <= unwritten_q[(s-1)*B+:B];
         target_q[s*B*A+:B*A] <= target_q[(s-1)*B*A+:B*A];
-        active_q[s*H+:H] <= active_q[(s-1)*H+:H];
       end
-    if (rounding && wide_result)
-      for (int unsigned i = 0; i < H / 2; i++) write_enable_q[2*i+:2] <= {2{active_q[ROUND*H+i]}};
-    else if (rounding) write_enable_q <= active_q[ROUND*H+:H];
+    active_q[COMPUTE*H+:2*H] <= active_q[COLLECT*H+:2*H];
     if (!rst_ni) unwritten_q <= '0;
   end
 
-  assign needed = fetching_o ? blocks_of(active, wide_source) : '0;
-  assign interlock_o = granted && hazard;
-  assign fetched = granted && !hazard;
-
-  // The lanes take two cycles, so the bypass cannot serve a repeat from the one a cycle ahead of it.
-  vu_hazard u_hazard (
-      .read_i({binary ? needed : B'(0), needed}),
-      .read_address_i(read_address),
-      .write_i(unwritten_q[COLLECT*B+:B]),
-      .write_address_i(target_q[COLLECT*B*A+:B*A]),
-      .hazard_o(hazard)
-  );
+  always_comb begin
+    enable = active_q[ROUND*H+:H];
+    if (rounding && wide_result)
+      for (int unsigned i = 0; i < H / 2; i++) enable[2*i+:2] = {2{active_q[ROUND*H+i]}};
+  end
 
   // ---- Collect, compute and round ----
 
   logic [2*vu_pkg::REPEAT-1:0] collected, operands;
-  logic [vu_pkg::REPEAT-1:0] broadcast, result;
+  logic [vu_pkg::REPEAT-1:0] broadcast, result, result_q;
   logic [H-1:0] overflow;
   logic scalar_too_large, overflows;
 
@@ -213,7 +206,7 @@ module vector_unit #(
       .clk_i,
       .start_i(start),
       .narrow_i(!wide_result),
-      .saturate_i,
+      .saturate_i(saturate_q),
       .value_i(scalar),
       .lanes_o(broadcast),
       .overflow_o(scalar_too_large)
@@ -236,8 +229,8 @@ module vector_unit #(
       .read_address_i(read_address),
       .compute_i(computing),
       .round_i(rounding),
-      .write_address_i(target_q[WRITE*B*A+:B*A]),
-      .write_enable_i(write_enable_q),
+      .write_address_i(target_q[ROUND*B*A+:B*A]),
+      .write_enable_i(enable),
       .result_i(result),
       .operands_i(collected),
       .operands_o(operands)
@@ -251,8 +244,8 @@ module vector_unit #(
       .round_i(rounding),
       .op_i(op),
       .kind_i(kind),
-      .saturate_i,
-      .saturate_fp32_i,
+      .saturate_i(saturate_q),
+      .saturate_fp32_i(saturate_fp32_q),
       .a_i(operands[0+:vu_pkg::REPEAT]),
       .b_i(has_scalar ? broadcast : operands[vu_pkg::REPEAT+:vu_pkg::REPEAT]),
       .result_o(result),
@@ -262,6 +255,12 @@ module vector_unit #(
   // ---- Write ----
 
   logic [2*B-1:0] unused_grant;
+
+  always_ff @(posedge clk_i)
+    if (rounding) begin
+      result_q <= result;
+      write_enable_q <= enable;
+    end
 
   vu_arbiter u_write_arbiter (
       .read_i({(2 * B) {1'b0}}),
@@ -273,12 +272,12 @@ module vector_unit #(
   );
 
   // A bound that is too large is meant so.
-  assign overflows = (overflow & active_q[WRITE*H+:H]) != '0 ||
+  assign overflows = (overflow & active_q[ROUND*H+:H]) != '0 ||
       (has_scalar && scalar_too_large && op != vu_pkg::MAX && op != vu_pkg::MIN);
 
   always_ff @(posedge clk_i)
     if (!rst_ni || clear_overflow_i) overflow_o <= 1'b0;
-    else if (write != '0 && overflows) overflow_o <= 1'b1;
+    else if (rounding && overflows) overflow_o <= 1'b1;
 
   for (genvar g = 0; g < vu_pkg::GROUPS; g++) begin : g_group
     vu_group u_group (
@@ -288,7 +287,7 @@ module vector_unit #(
         .read_address_i(read_address),
         .write_i(write),
         .write_address_i(target_q[WRITE*B*A+:B*A]),
-        .write_data_i(result),
+        .write_data_i(result_q),
         .write_enable_i(write_enable_q),
         .line_read_i,
         .line_write_i,

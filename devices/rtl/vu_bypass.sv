@@ -1,5 +1,6 @@
 // Brings operands up to date as they enter the lanes. A repeat may have read its blocks before the
-// four repeats ahead of it wrote theirs, so those results are kept, and laid over them in order.
+// four repeats ahead of it wrote theirs. So the last four results are kept, and are laid over them
+// in order, and then the one that is being rounded.
 module vu_bypass (
     input logic clk_i,
     input logic start_i,
@@ -8,7 +9,7 @@ module vu_bypass (
     input logic compute_i,
     input logic round_i,
 
-    // The latest result, which round_i replaces.
+    // Of the repeat that is being rounded.
     input logic [vu_pkg::BLOCKS*vu_pkg::ADDRESS-1:0] write_address_i,
     input logic [vu_pkg::HALVES-1:0] write_enable_i,
     input logic [vu_pkg::REPEAT-1:0] result_i,
@@ -16,17 +17,20 @@ module vu_bypass (
     input  logic [2*vu_pkg::REPEAT-1:0] operands_i,
     output logic [2*vu_pkg::REPEAT-1:0] operands_o
 );
-  localparam int DEPTH = 4;
+  localparam int DEPTH = 5;
   localparam int ADDRESSES = vu_pkg::BLOCKS * vu_pkg::ADDRESS;
 
   logic [2*ADDRESSES-1:0] collecting_q, computing_q;
-  logic [DEPTH-1:0] valid_q;  // by age
+  logic [DEPTH-1:1] valid_q;  // by age
+  logic [DEPTH-1:0] valid;
+
+  assign valid = {valid_q, round_i};
 
   always_ff @(posedge clk_i) begin
     if (fetched_i) collecting_q <= read_address_i;
     computing_q <= collecting_q;
     if (start_i) valid_q <= '0;
-    else if (round_i) valid_q <= {valid_q[DEPTH-2:0], 1'b1};
+    else if (round_i) valid_q <= valid[DEPTH-2:0];
   end
 
   for (genvar age = 0; age < DEPTH; age++) begin : g_age
@@ -55,7 +59,7 @@ module vu_bypass (
     end
 
     vu_forward u_forward (
-        .valid_i(compute_i && valid_q[age]),
+        .valid_i(compute_i && valid[age]),
         .read_address_i(computing_q),
         .write_address_i(address),
         .write_enable_i(enable),

@@ -3,7 +3,6 @@ module vu_fetch (
     input logic clk_i,
     input logic rst_ni,
     input logic valid_i,
-    input logic advance_i,
     input logic [9:0] repeat_cycles_i,
     input logic binary_i,
     input logic narrow_source_i,
@@ -43,7 +42,7 @@ module vu_fetch (
       cycles_q >= repeat_cycles_i;
 
   always_ff @(posedge clk_i) begin
-    if (!rst_ni || advance_i) begin
+    if (!rst_ni || done_o) begin
       read_q   <= '0;
       booked_q <= '0;
       cycles_q <= 10'd1;

@@ -8,7 +8,7 @@ module vu_float #(
 ) (
     input logic clk_i,
     input logic compute_i,  // the operands are there
-    input logic round_i,  // a cycle later
+    input logic round_i,  // a cycle later; the outputs are then valid
     input logic [2:0] op_i,
     input logic saturate_i,
     input logic [LANES*(1+E+F)-1:0] a_i,
@@ -154,15 +154,20 @@ module vu_float #(
 
   logic [LANES*RAW-1:0] raw_q;
 
-  always_ff @(posedge clk_i) begin
+  always_ff @(posedge clk_i)
     if (compute_i)
       for (int unsigned i = 0; i < LANES; i++)
         raw_q[i*RAW+:RAW] <= exact(op_i, a_i[i*W+:W], b_i[i*W+:W], from_i[i*FROM_W+:FROM_W]);
+
+  always_comb begin
+    logic [W:0] both;
+    both = '0;
+    result_o = '0;
+    overflow_o = '0;
     if (round_i)
       for (int unsigned i = 0; i < LANES; i++) begin
-        logic [W:0] both;
         both = rounded(raw_q[i*RAW+:RAW], saturate_i);
-        {overflow_o[i], result_o[i*W+:W]} <= both;
+        {overflow_o[i], result_o[i*W+:W]} = both;
       end
   end
 endmodule

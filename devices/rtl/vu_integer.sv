@@ -23,14 +23,18 @@ module vu_integer #(
 
   logic [LANES*33-1:0] sum_q;
 
-  always_ff @(posedge clk_i) begin
+  always_ff @(posedge clk_i)
     if (compute_i)
       for (int unsigned i = 0; i < LANES; i++)
         sum_q[i*33+:33] <= exact(a_i[i*32+:32], b_i[i*32+:32], subtract_i);
+
+  always_comb begin
+    result_o = '0;
+    overflow_o = '0;
     if (round_i)
       for (int unsigned i = 0; i < LANES; i++) begin
-        result_o[i*32+:32] <= fitted(sum_q[i*33+:33], saturate_i);
-        overflow_o[i] <= ^sum_q[i*33+31+:2];
+        result_o[i*32+:32] = fitted(sum_q[i*33+:33], saturate_i);
+        overflow_o[i] = ^sum_q[i*33+31+:2];
       end
   end
 endmodule

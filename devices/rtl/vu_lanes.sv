@@ -1,10 +1,10 @@
-// A repeat's arithmetic: 128 fp16, 64 fp32 and 64 int32 lanes. Results hold until the next repeat's.
+// A repeat's arithmetic: 128 fp16, 64 fp32 and 64 int32 lanes.
 module vu_lanes #(
     parameter int PARTS = 64  // see vector_unit
 ) (
     input logic clk_i,
     input logic compute_i,  // the operands are there
-    input logic round_i,  // a cycle later
+    input logic round_i,  // a cycle later; the outputs are then valid
     input logic [2:0] op_i,
     input logic [1:0] kind_i,
     input logic saturate_i,

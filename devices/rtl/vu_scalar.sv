@@ -9,15 +9,18 @@ module vu_scalar (
     output logic [vu_pkg::REPEAT-1:0] lanes_o,
     output logic overflow_o
 );
-  logic started_q, too_large;
-  logic [15:0] half;
+  logic computing_q, rounding_q, too_large, too_large_q;
+  logic [15:0] half, half_q;
 
-  always_ff @(posedge clk_i) started_q <= start_i;
+  always_ff @(posedge clk_i) begin
+    {rounding_q, computing_q} <= {computing_q, start_i};
+    if (rounding_q) {too_large_q, half_q} <= {too_large, half};
+  end
 
   vu_float u_cast (
       .clk_i,
-      .compute_i(start_i),
-      .round_i(started_q),
+      .compute_i(computing_q),
+      .round_i(rounding_q),
       .op_i(vu_pkg::CAST),
       .saturate_i(saturate_i && !(&value_i[30:23])),  // Inf and NaN stay
       .a_i(16'd0),
@@ -27,6 +30,6 @@ module vu_scalar (
       .overflow_o(too_large)
   );
 
-  assign lanes_o = {(vu_pkg::REPEAT / 32) {narrow_i ? {half, half} : value_i}};
-  assign overflow_o = narrow_i && too_large;
+  assign lanes_o = {(vu_pkg::REPEAT / 32) {narrow_i ? {half_q, half_q} : value_i}};
+  assign overflow_o = narrow_i && too_large_q;
 endmodule

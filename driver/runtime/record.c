@@ -174,7 +174,6 @@ void rt_trace_rtl_totals(trace_writer *trace, dev_vector_unit unit)
     trace_set_number(trace, "rtl_instructions", (double)totals.instructions);
     trace_set_number(trace, "rtl_fallbacks", (double)totals.fallbacks);
     trace_set_number(trace, "rtl_cycles", (double)totals.cycles);
-    trace_set_number(trace, "rtl_interlock_cycles", (double)totals.interlock_cycles);
     trace_set_number(trace, "rtl_model_cycles", (double)totals.model_cycles);
 }
 

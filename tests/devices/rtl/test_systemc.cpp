@@ -17,7 +17,7 @@ using sc_core::sc_signal;
 
 struct Bench {
     sc_signal<bool> clk, rst_n, word_valid, supported, saturate, start, low, busy, fetching,
-        interlock, overflow, line_read, line_write;
+        overflow, line_read, line_write;
     sc_signal<uint64_t> word, register_value;
     sc_signal<uint32_t> repeat_cycles, line;
     sc_signal<rtl::VectorUnit::Mask> mask;
@@ -40,7 +40,6 @@ struct Bench {
         unit.clear_overflow_i(low);
         unit.busy_o(busy);
         unit.fetching_o(fetching);
-        unit.interlock_o(interlock);
         unit.overflow_o(overflow);
         unit.line_read_i(line_read);
         unit.line_write_i(line_write);
