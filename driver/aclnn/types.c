@@ -112,8 +112,9 @@ aclsim_status nn_cube(nn_request *r, nn_arg math_type)
     int64_t mode = math_type->value.integer;
     nn_operand *factors = r->inputs;
     bool has_half = factors[0].view.type == ACLSIM_F16 || factors[1].view.type == ACLSIM_F16;
-    bool narrows = mode == USE_FP16 ||
-                   (mode == ALLOW_FP32_DOWN_PRECISION && (has_half || !dtype_in_set(ACLSIM_F32, r->chip->cube_types)));
+    bool narrows =
+        mode == USE_FP16 || (mode == ALLOW_FP32_DOWN_PRECISION &&
+                             (has_half || !dtype_in_set(ACLSIM_F32, r->chip->cube_types)));
     if (factors[0].view.type == ACLSIM_BF16 || factors[1].view.type == ACLSIM_BF16)
         narrows = false;
     for (int i = 0; i < 2 && narrows; i++)
