@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "driver/check/races.h"
 
@@ -68,8 +69,9 @@ static void forget(check_buffer *buffer)
         TAILQ_REMOVE(&dropped, buffer, link);
         dropped_count--;
     }
-    if (buffer->is_pinned) /* its addresses were kept from other uses until now */
-        munmap((void *)buffer->address, buffer->padded_bytes);
+    uint64_t page = (uint64_t)getpagesize();
+    if (buffer->is_pinned) /* its addresses, and the page before, were kept from other uses */
+        munmap((void *)(buffer->address - page), page + buffer->padded_bytes);
     shadow_free(&buffer->written);
     races_forget(buffer);
     free(buffer);

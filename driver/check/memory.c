@@ -47,14 +47,25 @@ void check_device_allocated(uint64_t address, uint64_t bytes, uint64_t padded_by
     check_unlock();
 }
 
+/* With a closed page before it, where `free` would look for a header. */
+static void *map_pinned(uint64_t padded, uint64_t page)
+{
+    char *start = mmap(NULL, page + padded, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return start;
+    void *data = mmap(start + page, padded, PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    if (data == MAP_FAILED)
+        munmap(start, page + padded);
+    return data;
+}
+
 void *check_pinned_allocate(uint64_t bytes)
 {
     uint64_t page = (uint64_t)getpagesize(), padded = (bytes + page - 1) / page * page;
     traps_start();
     check_lock();
-    void *data = pinned_count == MAX_PINNED ? MAP_FAILED
-                                            : mmap(NULL, padded, PROT_READ | PROT_WRITE,
-                                                   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    void *data = pinned_count == MAX_PINNED ? MAP_FAILED : map_pinned(padded, page);
     void *alias = data == MAP_FAILED ? data : mremap(data, 0, padded, MREMAP_MAYMOVE);
     check_buffer *buffer = alias == MAP_FAILED ? NULL : add((uintptr_t)data, bytes, padded, true);
     if (buffer) {
@@ -65,7 +76,7 @@ void *check_pinned_allocate(uint64_t bytes)
     if (!buffer && alias != MAP_FAILED)
         munmap(alias, padded);
     if (!buffer && data != MAP_FAILED)
-        munmap(data, padded);
+        munmap((char *)data - page, page + padded);
     return buffer ? data : NULL;
 }
 

@@ -19,6 +19,7 @@
 #define MAX_STEPS 64      /* in a row on one page, once the spare ones are spent */
 #define SPARE_STEPS 32768 /* in the process */
 #define TRAP_FLAG 0x100
+#define HEADER_BYTES 16 /* before a block, where `free` looks first */
 
 static _Thread_local struct {
     uint64_t open[4]; /* pages to protect again after this instruction */
@@ -50,6 +51,25 @@ static bool is_mistake(const host_access *access, const check_buffer *buffer)
            guards_forbid(buffer, &access->range, access->writes);
 }
 
+/* The buffer that starts just after an address which lies in no buffer's own bytes. */
+static const check_buffer *buffer_after(uint64_t address)
+{
+    const check_buffer *here = buffer_at(address), *next = buffer_at(address + HEADER_BYTES);
+    bool is_outside = !here || (!here->is_pinned && address - here->address >= here->bytes);
+    return is_outside && next != here ? next : NULL;
+}
+
+static void report_before(const check_buffer *buffer, const host_access *access)
+{
+    uint64_t distance = buffer->address - access->range.low;
+    bool is_header = distance % sizeof(size_t) == 0;
+    check_finding finding = {.kind = is_header ? CHECK_BAD_FREE : CHECK_OUT_OF_BOUNDS,
+                             .site = access->site};
+    buffer_explain(buffer, &finding, 0);
+    check_report(&finding, "the host touches byte -%" PRIu64 " of %s%s", distance,
+                 buffer_name(buffer).text, is_header ? ", as free and delete do" : "");
+}
+
 static void *report_here(void *argument)
 {
     host_access *access = argument;
@@ -61,7 +81,10 @@ static void *report_here(void *argument)
                      .name = "the host",
                      .writes = access->writes,
                      .ranges = &access->range};
-    if (buffer && !buffer->is_pinned) {
+    const check_buffer *next = buffer_after(access->range.low);
+    if (next) {
+        report_before(next, access);
+    } else if (buffer && !buffer->is_pinned) {
         check_finding finding = {.kind = CHECK_WRONG_MEMORY, .site = access->site};
         buffer_explain(buffer, &finding, 0);
         check_report(&finding, "the host %s through a device pointer: byte %" PRIu64 " of %s",
@@ -195,12 +218,13 @@ static bool let_through(uint64_t address, ucontext_t *context)
 static bool on_fault(uint64_t address, ucontext_t *context)
 {
     host_access access = {.range = strided_run(address, 1)};
-    if (!buffer_is_known(address))
+    if (!buffer_is_known(address) && !buffer_is_known(address + HEADER_BYTES))
         return false;
     read_fault(context, &access);
     check_lock();
     const check_buffer *buffer = buffer_at(address);
-    bool is_ours = buffer && buffer->is_pinned, mistake = buffer && is_mistake(&access, buffer);
+    bool is_ours = buffer && buffer->is_pinned;
+    bool mistake = buffer ? is_mistake(&access, buffer) : buffer_after(address) != NULL;
     if (is_ours && !mistake && let_through(address, context) && access.writes && !guards_callbacks)
         remember_bytes(buffer, address);
     check_unlock();

@@ -183,13 +183,23 @@ static verdict judge_findings(const sweep *s, const trial *run, bool on_device, 
     return found;
 }
 
+/* A script passes on its program's signal as 128 more. A hang's 507014 also ends as 134. */
+static int fatal_signal(int wait_status, bool on_device)
+{
+    if (WIFSIGNALED(wait_status))
+        return WTERMSIG(wait_status);
+    int number = WEXITSTATUS(wait_status) - 128;
+    return number == SIGSEGV || (number == SIGABRT && !on_device) ? number : 0;
+}
+
 static verdict judge(const sweep *s, const trial *run, bool on_device, byte_buffer *out)
 {
+    int number = fatal_signal(run->wait_status, on_device);
     if (run->hung)
         buffer_printf(out, "  then it did not end within %g s\n", (double)s->timeout_ms / 1000);
-    else if (WIFSIGNALED(run->wait_status))
-        buffer_printf(out, "  then a signal ended it: %s\n", strsignal(WTERMSIG(run->wait_status)));
-    if (run->hung || WIFSIGNALED(run->wait_status)) {
+    else if (number)
+        buffer_printf(out, "  then a signal ended it: %s\n", strsignal(number));
+    if (run->hung || number) {
         put_last_output(out, run);
         return run->hung ? HANG : CRASH;
     }

@@ -173,6 +173,23 @@ static void after_the_free(void)
     assert(freed[0] == 5); /* after_the_free: */
 }
 
+static void free_pinned(void)
+{
+    free((char *)pinned); /* free_pinned: */
+}
+
+static void free_device(void)
+{
+    void *second;
+    assert(!aclrtMalloc(&second, 100, 0));
+    free(second); /* free_device: */
+}
+
+static void before_the_start(void)
+{
+    pinned[-1] = 1; /* before_the_start: */
+}
+
 static void plain_crash(void)
 {
     signal(SIGSEGV, SIG_DFL);
@@ -199,6 +216,9 @@ int main(int argc, char **argv)
     SCENE(blocked_signals);
     SCENE(in_callbacks);
     SCENE(after_the_free);
+    SCENE(free_pinned);
+    SCENE(free_device);
+    SCENE(before_the_start);
     SCENE(plain_crash);
     assert(!aclrtSynchronizeStream(NULL) && !aclrtFree(device) && !aclrtFreeHost((void *)pinned));
     assert(!aclrtResetDevice(0));

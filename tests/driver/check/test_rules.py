@@ -40,6 +40,16 @@ def test_guarded_pages(scene, kind, host):
     assert not kind or line_of(HOST, f"/* {scene}: */") in result.findings[0][2]
 
 
+@pytest.mark.parametrize(
+    ("scene", "kind"),
+    [("free_pinned", "bad-free"), ("free_device", "bad-free"), ("before_the_start", "out-of-bounds")],
+)
+def test_a_crash_before_a_buffer_is_explained(scene, kind, host):
+    result = check(host.parent, host, scene)
+    assert (result.returncode, result.kinds) == (1, [kind]), result.stderr
+    assert line_of(HOST, f"/* {scene}: */") in result.findings[0][2]
+
+
 def test_another_crash_stays_a_crash(host):
     result = check(host.parent, host, "plain_crash")
     assert (result.returncode, result.kinds) == (-signal.SIGSEGV, [])
