@@ -194,9 +194,17 @@ static int remove_each_flag(trial *t)
     return count;
 }
 
-static void remove_flags_of(const char *soc, sim_config config, const char *type,
-                            const tensor_shape *shapes, size_t input_count)
+typedef struct subject {
+    const char *type;
+    size_t input_count;
+    tensor_shape shapes[2];
+    size_t attr_count;
+    op_attr attrs[4];
+} subject;
+
+static void remove_flags_of(const char *soc, sim_config config, const subject *op)
 {
+    size_t input_count = op->input_count;
     dev_profile *profile;
     op_plan *plan;
     op_tensor tensors[3];
@@ -209,9 +217,10 @@ static void remove_flags_of(const char *soc, sim_config config, const char *type
     chip.l0a_bytes = chip.l0b_bytes = 4 << 10;
     chip.l1_bytes = 32 << 10;
     for (size_t i = 0; i < input_count; i++)
-        tensors[i] = op_packed(ACLSIM_F16, &shapes[i]);
-    op_call call = {type, tensors, input_count, NULL, 1, NULL, 0};
-    assert_int_equal(op_infer(&call, &tensors[input_count], &error), ACLSIM_OK);
+        tensors[i] = op_packed(ACLSIM_F16, &op->shapes[i]);
+    op_call call = {op->type, tensors, input_count, NULL, 1, op->attrs, op->attr_count};
+    if (op_infer(&call, &tensors[input_count], &error) != ACLSIM_OK)
+        fail_msg("%s", error.message);
     call.outputs = &tensors[input_count];
     if (op_plan_get(&chip, &call, &plan, &error) != ACLSIM_OK)
         fail_msg("%s", error.message);
@@ -235,23 +244,27 @@ static void remove_flags_of(const char *soc, sim_config config, const char *type
     dev_profile_free(profile);
 }
 
+#define INTS(name, ...) \
+    {name, OP_ATTR_INTS, COUNT_OF(((int64_t[]){__VA_ARGS__})), .ints = (int64_t[]){__VA_ARGS__}}
+
 static void every_flag_of_our_kernels_is_missed(void **state)
 {
     (void)state;
-    static const struct {
-        const char *type;
-        size_t input_count;
-        tensor_shape shapes[2];
-    } operators[] = {
-        {"Add", 2, {{1, {20000}}, {1, {20000}}}},
-        {"SoftmaxV2", 1, {{2, {64, 300}}}},
-        {"MatMul", 2, {{2, {200, 300}}, {2, {300, 150}}}},
+    const subject operators[] = {
+        {"Add", 2, .shapes = {{1, {20000}}, {1, {20000}}}},
+        {"SoftmaxV2", 1, .shapes = {{2, {64, 300}}}},
+        {"MatMul", 2, .shapes = {{2, {200, 300}}, {2, {300, 150}}}},
+        {"ReduceSumD", 1, {{2, {64, 600}}}, 1, {INTS("axes", 1)}},
+        {"ReduceSumD", 1, {{2, {64, 6000}}}, 1, {INTS("axes", 0)}},
+        {"TransposeD", 1, {{2, {160, 300}}}, 1, {INTS("perm", 1, 0)}},
+        {"CumsumD", 1, .shapes = {{2, {16, 6000}}}},
+        {"MaxPooling", 1, {{4, {1, 32, 30, 30}}}, 1, {INTS("ksize", 3, 3)}},
+        {"Conv2D", 2, {{4, {1, 48, 16, 16}}, {4, {96, 48, 3, 3}}}, 2,
+         {INTS("strides", 1, 1, 1, 1), INTS("pads", 1, 1, 1, 1)}},
     };
     for (size_t i = 0; i < COUNT_OF(operators); i++) {
-        remove_flags_of("Ascend910B2", fixture_split(), operators[i].type, operators[i].shapes,
-                        operators[i].input_count);
-        remove_flags_of("Ascend910A", fixture_coupled(), operators[i].type, operators[i].shapes,
-                        operators[i].input_count);
+        remove_flags_of("Ascend910B2", fixture_split(), &operators[i]);
+        remove_flags_of("Ascend910A", fixture_coupled(), &operators[i]);
     }
 }
 

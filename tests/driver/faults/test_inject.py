@@ -114,6 +114,15 @@ def test_a_sweep_finds_bad_error_paths(careful, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["out.xml"]
 
 
+@pytest.mark.parametrize(("failure", "crashes"), [("kill -SEGV $$", 1), ("exit 135", 0)])
+def test_a_sweep_sees_a_crash_under_a_script(failure, crashes, tmp_path):
+    source = tmp_path / "ask.c"
+    source.write_text("#include <acl/acl.h>\nint main(void) { return aclInit(0) != 0; }\n")
+    script = f"{checker.build(source, tmp_path)} || sh -c '{failure}'; exit $?"
+    result = sweep(tmp_path, "sh", "-c", script)
+    assert result.returncode == crashes and f" {crashes} crashed" in result.stderr
+
+
 def test_a_sweep_needs_a_program_that_works(careful, tmp_path):
     for command, words in [([careful, "none.om"], "even with no fault"), (["true"], "no ACL call")]:
         result = sweep(tmp_path, *command)
