@@ -1,5 +1,7 @@
 /* What the host does near a pending copy of pinned memory. Usage: host SCENE */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <acl/acl.h>
 #include <assert.h>
 #include <fcntl.h>
@@ -176,6 +178,7 @@ static void after_the_free(void)
 static void free_pinned(void)
 {
     free((char *)pinned); /* free_pinned: */
+    pinned = NULL;
 }
 
 static void free_device(void)

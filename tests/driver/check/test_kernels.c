@@ -244,8 +244,13 @@ static void remove_flags_of(const char *soc, sim_config config, const subject *o
     dev_profile_free(profile);
 }
 
-#define INTS(name, ...) \
-    {name, OP_ATTR_INTS, COUNT_OF(((int64_t[]){__VA_ARGS__})), .ints = (int64_t[]){__VA_ARGS__}}
+#define INTS(name, ...)                                                                            \
+    {                                                                                              \
+        name, OP_ATTR_INTS, COUNT_OF(((int64_t[]){__VA_ARGS__})), .ints = (int64_t[])              \
+        {                                                                                          \
+            __VA_ARGS__                                                                            \
+        }                                                                                          \
+    }
 
 static void every_flag_of_our_kernels_is_missed(void **state)
 {
@@ -259,7 +264,10 @@ static void every_flag_of_our_kernels_is_missed(void **state)
         {"TransposeD", 1, {{2, {160, 300}}}, 1, {INTS("perm", 1, 0)}},
         {"CumsumD", 1, .shapes = {{2, {16, 6000}}}},
         {"MaxPooling", 1, {{4, {1, 32, 30, 30}}}, 1, {INTS("ksize", 3, 3)}},
-        {"Conv2D", 2, {{4, {1, 48, 16, 16}}, {4, {96, 48, 3, 3}}}, 2,
+        {"Conv2D",
+         2,
+         {{4, {1, 48, 16, 16}}, {4, {96, 48, 3, 3}}},
+         2,
          {INTS("strides", 1, 1, 1, 1), INTS("pads", 1, 1, 1, 1)}},
     };
     for (size_t i = 0; i < COUNT_OF(operators); i++) {

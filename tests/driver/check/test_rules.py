@@ -42,7 +42,11 @@ def test_guarded_pages(scene, kind, host):
 
 @pytest.mark.parametrize(
     ("scene", "kind"),
-    [("free_pinned", "bad-free"), ("free_device", "bad-free"), ("before_the_start", "out-of-bounds")],
+    [
+        ("free_pinned", "bad-free"),
+        ("free_device", "bad-free"),
+        ("before_the_start", "out-of-bounds"),
+    ],
 )
 def test_a_crash_before_a_buffer_is_explained(scene, kind, host):
     result = check(host.parent, host, scene)
