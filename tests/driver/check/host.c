@@ -178,7 +178,7 @@ static void after_the_free(void)
 static void free_pinned(void)
 {
     free((char *)pinned); /* free_pinned: */
-    pinned = NULL;
+    abort();
 }
 
 static void free_device(void)
