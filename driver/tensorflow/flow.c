@@ -148,3 +148,13 @@ bool flow_build(arena *memory, const Pb__Graph *graph, flow *made)
     }
     return sort(made) && !memory->failed;
 }
+
+const char *flow_frame_left(const flow *f, const flow_node *node)
+{
+    if (!node->data_count || (!flow_is(node, "Exit") && !flow_is(node, "RefExit")))
+        return NULL;
+    const region *r = f->nodes[node->inputs[0].node].region;
+    while (r && r->side != FRAME_SIDE)
+        r = r->parent;
+    return r ? r->key : NULL;
+}

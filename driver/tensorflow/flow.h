@@ -36,5 +36,6 @@ typedef struct flow {
 /* False for a graph with a missing node or a cycle, which TensorFlow is left to explain. */
 bool flow_build(arena *memory, const Pb__Graph *graph, flow *made);
 bool flow_is(const flow_node *node, const char *op);
+const char *flow_frame_left(const flow *f, const flow_node *node); /* by an Exit; else NULL */
 
 #endif

@@ -93,6 +93,23 @@ static void assign_stage(const flow *f, member *members, int at)
     }
 }
 
+/* Any input of a loop may reach any result, by the edges that close it. True if a stage rose. */
+static bool follow_loops(const flow *f, member *members)
+{
+    bool rose = false;
+    for (size_t at = 0; at < f->count; at++) {
+        const char *frame = flow_frame_left(f, &f->nodes[at]);
+        for (size_t k = 0; frame && k < f->count; k++) {
+            if (members[k].stage > members[at].stage &&
+                node_text_is(f->nodes[k].def, "frame_name", frame)) {
+                members[at].stage = members[k].stage;
+                rose = true;
+            }
+        }
+    }
+    return rose;
+}
+
 /*
  * Variables are kept in float32 so that small steps add up. So what leads to a variable's update,
  * and to no product, keeps its types whatever the precision mode.
@@ -128,6 +145,9 @@ int partition(const flow *f, member *members)
         members[at].role = role_of(f, members, at);
         assign_stage(f, members, at);
     }
+    for (size_t round = 0; round < f->count && follow_loops(f, members); round++)
+        for (size_t i = 0; i < f->count; i++)
+            assign_stage(f, members, f->order[i]);
     /* A cluster needs a node that computes: views and shapes alone cost TensorFlow less. */
     for (int founding = 1; founders && founding >= 0; founding--) {
         for (int at = 0; at < (int)f->count; at++) {

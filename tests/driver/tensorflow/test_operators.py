@@ -353,6 +353,16 @@ def test_clusters_respect_branches_and_loops():
         same(on("NPU:0", traced(with_gradients(function), x), x), expected, 1e-4)
 
 
+def test_no_cluster_spans_a_loop_that_it_feeds():
+    def function(x):
+        rows = tf.TensorArray(tf.float32, 3).unstack(tf.exp(x))
+        total = tf.while_loop(lambda i, _: i < 3, lambda i, y: (i + 1, y + rows.read(i)), [0, 0.0])
+        return tf.sqrt(total[1])
+
+    x = normal(3)
+    same(on("NPU:0", traced(function, x), x), on("CPU", function, x))
+
+
 def test_tensors_move_between_devices():
     x = normal(300, 7)
     with tf.device("NPU:0"):
