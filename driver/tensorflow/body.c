@@ -275,7 +275,7 @@ aclsim_status body_compile(body *self, tf_stream *queue, const operand *inputs, 
 void body_free(body *gone)
 {
     tf_stream *queue = gone->variants ? gone->variants->queue : NULL;
-    bool entered = queue && queue_enter(queue, NULL) == ACLSIM_OK;
+    bool entered = gone->variants && queue_enter(queue, NULL) == ACLSIM_OK;
     for (variant *v = gone->variants, *next; v; v = next) {
         next = v->next;
         free_variant(v);

@@ -40,7 +40,7 @@ static const region *join(flow *f, const region *a, const region *b)
 {
     const region *inner = depth_of(a) > depth_of(b) ? a : b, *outer = inner == a ? b : a,
                  *r = inner;
-    while (depth_of(r) > depth_of(outer))
+    while (r && r->depth > depth_of(outer))
         r = r->parent;
     return r == outer ? inner : child(f, inner, NULL, 0);
 }
