@@ -1,4 +1,7 @@
 /* Operators that are a few copies between views: joining, tiling and regrouping tensors. */
+#include <stdlib.h>
+
+#include "driver/kernels/move/concat.h"
 #include "driver/kernels/move/list.h"
 #include "driver/kernels/move/views.h"
 
@@ -50,16 +53,19 @@ static aclsim_status join_plan(planner *p, const plan_call *c, aclsim_error *err
 {
     join j;
     TRY(read_join(c->def, c->call, &j, error));
-    int64_t at = 0;
-    for (size_t i = j.first; i < j.end; i++) {
-        int64_t length = j.stacks ? 1 : c->inputs[i].view.shape.dims[j.axis];
-        plan_tensor part = plan_slice(&c->outputs[0], j.axis, at, length, 1);
-        if (j.stacks)
-            view_remove_axis(&part.view, j.axis);
-        TRY(plan_copy(p, &part, &c->inputs[i], error));
-        at += length;
+    size_t count = j.end - j.first;
+    if (!j.stacks)
+        return plan_concat(p, c->inputs + j.first, count, j.axis, &c->outputs[0], error);
+    plan_tensor *layers = malloc(count * sizeof *layers);
+    if (!layers)
+        return out_of_memory(error);
+    for (size_t i = 0; i < count; i++) {
+        layers[i] = c->inputs[i];
+        view_insert_axis(&layers[i].view, j.axis, 1, 0, NULL); /* `infer` has found room */
     }
-    return ACLSIM_OK;
+    aclsim_status status = plan_concat(p, layers, count, j.axis, &c->outputs[0], error);
+    free(layers);
+    return status;
 }
 
 /* ---- Tile ---- */

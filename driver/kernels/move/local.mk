@@ -1,5 +1,7 @@
 driver_libdriver_a_SOURCES += \
 	driver/kernels/move/along.c \
+	driver/kernels/move/concat.c \
+	driver/kernels/move/concat.h \
 	driver/kernels/move/fill.c \
 	driver/kernels/move/gather.c \
 	driver/kernels/move/indexed.c \

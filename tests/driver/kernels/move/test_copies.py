@@ -189,3 +189,26 @@ X = np.zeros((2, 3), "f4")
 def test_bad_calls_name_the_cause(message, call):
     with pytest.raises(npu.Refused, match=message):
         npu.chip().run(*call)
+
+
+@pytest.mark.parametrize(
+    ("rows", "widths", "dtype"),
+    [
+        (3001, [1, 1, 1, 1], "f4"),  # narrow rows, interleaved on the chip
+        (2500, [2, 4, 2], "f4"),
+        (777, [3, 1, 0, 5], "u1"),
+        (300, [1, 85, 7], "f2"),  # wide rows, several to a tile
+        (3, [9001, 3, 20000], "f4"),  # rows longer than a tile
+        (2, [3] * 130, "i2"),  # more inputs than a kernel has arguments
+    ],
+)
+def test_joins_of_rows_of_any_width(chip, rows, widths, dtype):
+    rng = np.random.default_rng(rows)
+    parts = [rng.integers(0, 250, (rows, width)).astype(dtype) for width in widths]
+    same(chip.run("ConcatD", *parts, concat_dim=1), np.concatenate(parts, 1))
+
+
+def test_a_join_starts_one_kernel():
+    slow_start = npu.chip(set="kernel_start_ns=1000000")
+    slow_start.run("ConcatD", *[np.ones((70, 9), "f4")] * 4, concat_dim=1)
+    assert 1000 < slow_start.elapsed_us < 2000
