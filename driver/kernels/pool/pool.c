@@ -76,35 +76,57 @@ static aclsim_status see_windows(planner *p, const pooling *pool, plan_tensor *x
     return shape_check(&x->view.shape, error);
 }
 
+static ex window_start(expr *e, const pooling *pool, int a)
+{
+    return ex_fma(ex_index(e, a + 1), (double)pool->axes[a].stride, (double)-pool->axes[a].before);
+}
+
 /* The first of a window's maxima wins, and the first NaN before them. */
-static ex index_of(const pooling *pool, ex x, ex largest)
+static ex winning_tap(const pooling *pool, ex x, ex largest)
 {
     expr *e = x.owner;
     int count = pool->axis_count;
     if (ex_type(x) == ACLSIM_F32) /* where float32 saturates, a maximum may start from there */
         x = ex_max(x, -FLT_MAX);
     ex found = ex_select(ex_is(x, EQ, x), ex_is(x, GE, largest), 1);
-    ex tap = ex_constant(e, ACLSIM_I32, 0), starts[POOL_MAX_AXES] = {0};
+    ex tap = ex_constant(e, ACLSIM_I32, 0);
     for (int a = 0; a < count; a++) {
         const pool_axis *axis = &pool->axes[a];
-        starts[a] = ex_fma(ex_index(e, a + 1), (double)axis->stride, (double)-axis->before);
-        ex at = ex_fma(ex_index(e, count + 1 + a), (double)axis->dilation, starts[a]);
+        ex at = ex_fma(ex_index(e, count + 1 + a), (double)axis->dilation, window_start(e, pool, a));
         if (axis->before) /* padding can tie with the lowest value; that after the image is last */
             found = ex_and(found, ex_is(at, GE, 0));
         tap = ex_fma(tap, (double)axis->size, ex_index(e, count + 1 + a));
     }
-    tap = ex_reduce(ACLSIM_OP_vmin, ex_select(found, tap, (double)expr_reduced_count(e)));
+    return ex_reduce(ACLSIM_OP_vmin, ex_select(found, tap, (double)expr_reduced_count(e)));
+}
+
+/* With `clamps`, a tap in the padding before the image stands for the nearest one inside it. */
+static ex index_of(const pooling *pool, ex tap, bool clamps)
+{
+    expr *e = tap.owner;
+    int count = pool->axis_count;
     ex index = ex_fma(ex_index(e, 0), (double)pool->index_steps[0],
-                      ex_mul(ex_index(e, 2 * count + 1), (double)pool->index_steps[count + 1]));
+                      ex_mul(ex_index(e, e->shape.rank - 1), (double)pool->index_steps[count + 1]));
     for (int a = count - 1; a >= 0; a--) {
         const pool_axis *axis = &pool->axes[a];
         ex outer = a ? ex_div(tap, (double)axis->size) : tap;
         ex own = a ? ex_fma(outer, (double)-axis->size, tap) : tap;
-        ex at = ex_fma(own, (double)axis->dilation, starts[a]);
+        ex at = ex_fma(own, (double)axis->dilation, window_start(e, pool, a));
+        if (clamps && axis->before)
+            at = ex_max(at, 0);
         index = ex_fma(at, (double)pool->index_steps[a + 1], index);
         tap = outer;
     }
     return index;
+}
+
+static aclsim_status index_winners(planner *p, const pooling *pool, const plan_tensor *winners,
+                                   const plan_tensor *argmax, aclsim_error *error)
+{
+    expr e;
+    expr_init(&e, &winners->view.shape, 0);
+    expr_output(argmax, index_of(pool, ex_widen(ex_input(&e, winners)), true));
+    return expr_plan(p, &e, error);
 }
 
 static ex norm(ex x, double power)
@@ -127,8 +149,6 @@ static aclsim_status reduce_windows(planner *p, const pooling *pool, plan_tensor
                                     const plan_tensor *y, const plan_tensor *argmax,
                                     aclsim_error *error)
 {
-    if (argmax && shape_elements(&x.view.shape) > INT32_MAX)
-        return set_error(error, ACLSIM_UNSUPPORTED, "an index would pass 2^31");
     TRY(see_windows(p, pool, &x, error));
     expr e;
     expr_init(&e, &x.view.shape, ((1U << pool->axis_count) - 1) << (pool->axis_count + 1));
@@ -139,13 +159,15 @@ static aclsim_status reduce_windows(planner *p, const pooling *pool, plan_tensor
                     : ex_div(ex_sum(value), pool_divisor(&e, pool, ex_type(value)));
     write_results(pool, *y, result);
     if (argmax)
-        write_results(pool, *argmax, index_of(pool, value, result));
+        write_results(pool, *argmax, index_of(pool, winning_tap(pool, value, result), false));
     return expr_plan(p, &e, error);
 }
 
 aclsim_status plan_pool(planner *p, const pooling *pool, const plan_tensor *x, const plan_tensor *y,
                         const plan_tensor *argmax, aclsim_error *error)
 {
+    if (argmax && shape_elements(&x->view.shape) > INT32_MAX)
+        return set_error(error, ACLSIM_UNSUPPORTED, "an index would pass 2^31");
     if (wants_reordering(&x->view)) {
         plan_tensor copy = plan_temporary(p, x->view.type, &x->view.shape);
         TRY(plan_copy(p, &copy, x, error));
@@ -158,7 +180,9 @@ aclsim_status plan_pool(planner *p, const pooling *pool, const plan_tensor *x, c
         TRY(plan_pool(p, pool, x, reorders_y ? &copy : y, reorders_y ? argmax : &copy, error));
         return plan_copy(p, output, &copy, error);
     }
-    if (!argmax)
-        TRY(pool_by_rows(p, pool, x, y, &done, error));
-    return done ? ACLSIM_OK : reduce_windows(p, pool, *x, y, argmax, error);
+    plan_tensor winners;
+    TRY(pool_by_rows(p, pool, x, y, argmax ? &winners : NULL, &done, error));
+    if (!done)
+        return reduce_windows(p, pool, *x, y, argmax, error);
+    return argmax ? index_winners(p, pool, &winners, argmax, error) : ACLSIM_OK;
 }

@@ -46,8 +46,11 @@ ex pool_divisor(expr *e, const pooling *pool, aclsim_dtype type);
 /*
  * One kernel for the common cases: maxima and averages of 16- and 32-bit floats over one or two
  * axes, with contiguous channels. It leaves *done false, and adds no step, for any other.
+ *
+ * Unless `winners` is NULL, it becomes a temporary that says which tap of each window, counted in
+ * row order, holds the first maximum or NaN. If all are -Inf, that may be one of the padding.
  */
 aclsim_status pool_by_rows(planner *p, const pooling *pool, const plan_tensor *x,
-                           const plan_tensor *y, bool *done, aclsim_error *error);
+                           const plan_tensor *y, plan_tensor *winners, bool *done, aclsim_error *error);
 
 #endif

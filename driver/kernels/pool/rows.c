@@ -18,18 +18,22 @@
 #define LARGEST_WINDOW 64 /* along an axis: taps are unrolled */
 
 enum { BATCH, DOWN, ACROSS, CHANNELS, RANK };
+enum { IMAGE, RESULTS, WINNERS, TENSORS };
+
+/* Rows of working space, in the search for winners. */
+enum { CANDIDATES, NUMBER, IS_LARGEST, IS_NUMBER, SEARCH_ROWS };
 
 typedef struct pool_kernel {
     aclsim_builder *b;
-    bool averages;
+    bool averages, finds_winners;
     pool_axis axes[RANK]; /* batches and channels have windows of 1 */
-    int64_t x_strides[RANK], y_strides[RANK], extent[RANK];
+    int64_t strides[TENSORS][RANK], extent[RANK];
     aclsim_dtype type, sum_type;
     float scale;
 
     /* Bytes in the unified buffer. `wide` ones are of `sum_type`. */
     int64_t lanes, pixel, wide_pixel;
-    int64_t results, twin, wide_image, column, sums, end;
+    int64_t results, winners, twin, wide_image, column, sums, search, end;
 } pool_kernel;
 
 /* One tile, along one axis. */
@@ -67,11 +71,14 @@ static void lay_out(pool_kernel *k)
     k->lanes = k->pixel / size;
     k->wide_pixel = k->lanes * dtype_table[k->sum_type].bytes;
     k->results = pixels * k->pixel;
-    k->twin = k->results + k->extent[DOWN] * k->extent[ACROSS] * k->pixel;
+    int64_t result_row = k->extent[ACROSS] * k->pixel;
+    k->winners = k->results + k->extent[DOWN] * result_row;
+    k->twin = k->winners + k->finds_winners * k->extent[DOWN] * result_row;
     k->wide_image = 2 * k->twin;
     k->column = k->wide_image + widens * pixels * k->wide_pixel;
     k->sums = k->column + reach(k, ACROSS) * k->wide_pixel;
-    k->end = k->sums + widens * k->extent[ACROSS] * k->wide_pixel;
+    k->search = k->sums + widens * k->extent[ACROSS] * k->wide_pixel;
+    k->end = k->search + k->finds_winners * result_row * SEARCH_ROWS;
 }
 
 /* Cuts the tile until it fits, and every core has one. */
@@ -124,13 +131,13 @@ static void emit_spans(const pool_kernel *k, aclsim_value tile, span *spans)
     }
 }
 
-static aclsim_value emit_address(const pool_kernel *k, const span *spans, bool in_results)
+static aclsim_value emit_address(const pool_kernel *k, const span *spans, int tensor)
 {
-    aclsim_value address = aclsim_arg(k->b, in_results);
+    aclsim_value address = aclsim_arg(k->b, tensor);
     for (int d = 0; d < RANK; d++)
         address = aclsim_add(k->b, address,
-                             in_results ? aclsim_mul(k->b, spans[d].first, k->y_strides[d])
-                                        : aclsim_mul(k->b, spans[d].start, k->x_strides[d]));
+                             aclsim_mul(k->b, tensor == IMAGE ? spans[d].start : spans[d].first,
+                                        k->strides[tensor][d]));
     return address;
 }
 
@@ -158,25 +165,25 @@ static void emit_load(const pool_kernel *k, const span *spans, aclsim_value imag
     aclsim_end(b);
     aclsim_value offset =
         aclsim_add(b, aclsim_mul(b, down->pad, row), aclsim_mul(b, across->pad, k->pixel));
-    aclsim_value dst = aclsim_add(b, image, offset), src = emit_address(k, spans, false);
-    bool joined = bytes == k->pixel && bytes == k->x_strides[ACROSS];
+    aclsim_value dst = aclsim_add(b, image, offset), src = emit_address(k, spans, IMAGE);
+    bool joined = bytes == k->pixel && bytes == k->strides[IMAGE][ACROSS];
     aclsim_value burst = joined ? aclsim_mul(b, across->count, bytes) : bytes;
     ACLSIM_EMIT(b, load, .dst = dst, .src = src, .bytes = burst, .rows = joined ? 1 : across->count,
-                .dst_stride = k->pixel, .src_stride = k->x_strides[ACROSS], .planes = down->count,
-                .dst_plane = row, .src_plane = k->x_strides[DOWN]);
+                .dst_stride = k->pixel, .src_stride = k->strides[IMAGE][ACROSS], .planes = down->count,
+                .dst_plane = row, .src_plane = k->strides[IMAGE][DOWN]);
     aclsim_set_flag(b, MTE2, VECTOR, odd);
 }
 
-static void emit_store(const pool_kernel *k, const span *spans, aclsim_value results)
+static void emit_store(const pool_kernel *k, const span *spans, int tensor, aclsim_value results)
 {
     aclsim_builder *b = k->b;
     aclsim_value bytes = aclsim_mul(b, spans[CHANNELS].count, dtype_table[k->type].bytes);
-    aclsim_value dst = emit_address(k, spans, true), columns = spans[ACROSS].results;
-    bool joined = bytes == k->pixel && bytes == k->y_strides[ACROSS];
+    aclsim_value dst = emit_address(k, spans, tensor), columns = spans[ACROSS].results;
+    bool joined = bytes == k->pixel && bytes == k->strides[tensor][ACROSS];
     aclsim_value burst = joined ? aclsim_mul(b, columns, bytes) : bytes;
     ACLSIM_EMIT(b, store, .dst = dst, .src = results, .bytes = burst, .rows = joined ? 1 : columns,
-                .dst_stride = k->y_strides[ACROSS], .src_stride = k->pixel,
-                .planes = spans[DOWN].results, .dst_plane = k->y_strides[DOWN],
+                .dst_stride = k->strides[tensor][ACROSS], .src_stride = k->pixel,
+                .planes = spans[DOWN].results, .dst_plane = k->strides[tensor][DOWN],
                 .src_plane = k->extent[ACROSS] * k->pixel);
 }
 
@@ -204,6 +211,45 @@ static void emit_taps(const pool_kernel *k, int d, aclsim_value dst, aclsim_valu
                 .count = count, .repeat = repeat, .lanes = lanes, .dst_repeat = dst_repeat,
                 .src0_repeat = tap == 1 ? src_repeat : dst_repeat, .src1_repeat = src_repeat);
     }
+}
+
+/* Compares a row of maxima with each tap of its windows, from the last to the first. */
+static void emit_search(const pool_kernel *k, aclsim_value top, aclsim_value maxima)
+{
+    aclsim_builder *b = k->b;
+    const pool_axis *down = &k->axes[DOWN], *across = &k->axes[ACROSS];
+    int64_t count = k->extent[ACROSS] * k->lanes, row = k->extent[ACROSS] * k->pixel;
+    int64_t blocks = k->pixel / ACLSIM_BLOCK_BYTES, taps = down->size * across->size;
+    int64_t number = k->search + NUMBER * row, is_largest = k->search + IS_LARGEST * row,
+            is_number = k->search + IS_NUMBER * row;
+    aclsim_dtype bits = dtype_table[k->type].bytes == 2 ? ACLSIM_U16 : ACLSIM_U32;
+    aclsim_value winners = maxima + (k->winners - k->results);
+    ACLSIM_EMIT(b, vdup, .type = bits, .dst = winners, .count = count);
+
+    aclsim_value tap = aclsim_sub(b, taps - 1, aclsim_for(b, 0, taps, 1));
+    aclsim_value pixels = aclsim_add(
+        b, aclsim_mul(b, aclsim_div(b, tap, across->size), down->dilation * reach(k, ACROSS)),
+        aclsim_mul(b, aclsim_rem(b, tap, across->size), across->dilation));
+    aclsim_value x = aclsim_add(b, top, aclsim_mul(b, pixels, k->pixel));
+    if (across->stride > 1) {
+        ACLSIM_EMIT(b, vcopy, .type = bits, .dst = k->search + CANDIDATES * row, .src = x,
+                    .repeat = k->extent[ACROSS], .lanes = k->lanes, .dst_repeat = blocks,
+                    .src_repeat = blocks * across->stride);
+        x = k->search + CANDIDATES * row;
+    }
+    aclsim_barrier(b, VECTOR);
+    ACLSIM_EMIT(b, vdup, .type = bits, .dst = number, .value = tap, .count = count);
+    ACLSIM_EMIT(b, vcmp, .type = k->type, .dst = is_largest, .src0 = x, .src1 = maxima,
+                .cond = ACLSIM_COND_GE, .count = count);
+    ACLSIM_EMIT(b, vcmp, .type = k->type, .dst = is_number, .src0 = x, .src1 = x,
+                .cond = ACLSIM_COND_EQ, .count = count);
+    aclsim_barrier(b, VECTOR);
+    ACLSIM_EMIT(b, vsel, .type = bits, .dst = winners, .src0 = number, .src1 = winners,
+                .pick = is_largest, .count = count);
+    aclsim_barrier(b, VECTOR);
+    ACLSIM_EMIT(b, vsel, .type = bits, .dst = winners, .src0 = winners, .src1 = number,
+                .pick = is_number, .count = count);
+    aclsim_end(b);
 }
 
 static void emit_windows(const pool_kernel *k, aclsim_value image, aclsim_value results,
@@ -234,6 +280,8 @@ static void emit_windows(const pool_kernel *k, aclsim_value image, aclsim_value 
         ACLSIM_EMIT(b, vcast, .type = k->type, .src_type = k->sum_type, .dst = result, .src = sums,
                     .count = count);
     }
+    if (k->finds_winners)
+        emit_search(k, top, result);
     aclsim_end(b);
 }
 
@@ -254,7 +302,11 @@ static void emit_tile(const pool_kernel *k, aclsim_value tile, bool loads)
     emit_windows(k, image, image + k->results, spans[DOWN].results);
     aclsim_set_flag(b, VECTOR, MTE2, odd);
     emit_handover(b, VECTOR, MTE3, odd);
-    emit_store(k, spans, image + k->results);
+    for (int tensor = RESULTS; tensor <= RESULTS + k->finds_winners; tensor++) {
+        aclsim_begin(b);
+        emit_store(k, spans, tensor, image + (tensor == RESULTS ? k->results : k->winners));
+        aclsim_end(b);
+    }
     aclsim_set_flag(b, MTE3, VECTOR, odd);
 }
 
@@ -292,6 +344,15 @@ static bool suits(const pooling *pool, const pool_axis *axis)
            end - pool_reach(axis, 1) < axis->length && (pool->kind == POOL_MAX || even);
 }
 
+/* Winners are as wide as the image's elements, and one in the padding must have a neighbour. */
+static bool can_search(const pool_kernel *k)
+{
+    bool dilated_padding = false;
+    for (int d = DOWN; d <= ACROSS; d++)
+        dilated_padding |= k->axes[d].dilation > 1 && k->axes[d].before > 0;
+    return k->sum_type == k->type && !dilated_padding;
+}
+
 static bool describe(pool_kernel *k, const pooling *pool, const op_tensor *x, const op_tensor *y)
 {
     int64_t size = dtype_table[x->type].bytes;
@@ -303,23 +364,26 @@ static bool describe(pool_kernel *k, const pooling *pool, const op_tensor *x, co
             continue;
         if (d == DOWN || d == ACROSS)
             k->axes[d] = pool->axes[from - 1];
-        k->x_strides[d] = x->strides[from] * size;
-        k->y_strides[d] = y->strides[from++] * size;
+        k->strides[IMAGE][d] = x->strides[from] * size;
+        k->strides[RESULTS][d] = y->strides[from++] * size;
     }
+    for (int64_t d = RANK - 1, stride = size; d >= 0; stride *= k->axes[d--].results)
+        k->strides[WINNERS][d] = stride;
     k->averages = pool->kind == POOL_AVERAGE;
     k->type = x->type;
     k->sum_type = k->averages || x->type == ACLSIM_BF16 ? ACLSIM_F32 : x->type;
     k->scale = 1 / (float)(k->axes[DOWN].size * k->axes[ACROSS].size);
-    return k->x_strides[CHANNELS] == size && k->y_strides[CHANNELS] == size &&
-           suits(pool, &k->axes[DOWN]) && suits(pool, &k->axes[ACROSS]);
+    return k->strides[IMAGE][CHANNELS] == size && k->strides[RESULTS][CHANNELS] == size &&
+           suits(pool, &k->axes[DOWN]) && suits(pool, &k->axes[ACROSS]) &&
+           (!k->finds_winners || can_search(k));
 }
 
 aclsim_status pool_by_rows(planner *p, const pooling *pool, const plan_tensor *x,
-                           const plan_tensor *y, bool *done, aclsim_error *error)
+                           const plan_tensor *y, plan_tensor *winners, bool *done, aclsim_error *error)
 {
     const dev_chip *chip = plan_chip(p);
     uint32_t types = ACLSIM_TYPES_FLOAT | (chip->has_bf16 ? ACLSIM_TYPE_BIT(BF16) : 0);
-    pool_kernel k = {0};
+    pool_kernel k = {.finds_winners = winners != NULL};
     *done = pool->kind != POOL_NORM && pool->axis_count <= 2 && chip->flag_ids >= 2 &&
             dtype_in_set(x->view.type, types) && describe(&k, pool, &x->view, &y->view) &&
             choose_tile(&k, chip);
@@ -328,5 +392,11 @@ aclsim_status pool_by_rows(planner *p, const pooling *pool, const plan_tensor *x
     int64_t blocks = ceil_div(all_tiles(&k), ceil_div(all_tiles(&k), chip->vector_cores));
     k.b = aclsim_builder_new(plan_name(p), ACLSIM_ENGINE_VECTOR);
     emit_kernel(&k, blocks);
-    return plan_kernel(p, k.b, blocks, (plan_ref[]){x->ref, y->ref}, 2, error);
+    plan_ref args[TENSORS] = {x->ref, y->ref};
+    if (winners) {
+        *winners =
+            plan_temporary(p, dtype_bytes(k.type) == 2 ? ACLSIM_I16 : ACLSIM_I32, &y->view.shape);
+        args[WINNERS] = winners->ref;
+    }
+    return plan_kernel(p, k.b, blocks, args, winners ? TENSORS : WINNERS, error);
 }

@@ -52,6 +52,21 @@ def test_the_first_maximum_gives_the_index(chip, column_major):
         same(np.maximum(y, -128), values.max(0), x.dtype)
 
 
+@pytest.mark.parametrize("dtype", ["f2", "f4"])
+@pytest.mark.parametrize("stride", [1, 2])
+def test_the_first_nan_wins_and_padding_never_does(dtype, stride):
+    rng = np.random.default_rng(stride)
+    x = rng.choice([-np.inf, 1, np.inf, np.nan], (2, 70, 9, 11), p=[0.8, 0.1, 0.05, 0.05])
+    attrs = {"ksize": [3, 3], "strides": [stride] * 2, "pads": [(1, 1)] * 2, "dilations": [1, 1]}
+    results = [-(-9 // stride), -(-11 // stride)]
+    ranks = windows(np.nan_to_num(x, nan=3, posinf=2, neginf=0), -1, results=results, **attrs)
+    numbers = windows(np.arange(x.size).reshape(x.shape), -1, results=results, **attrs)
+    attrs["pads"] = [1] * 4
+    y, argmax = npu.chip().run("MaxPooling", x.astype(dtype), out=[None, None], **attrs)
+    same(argmax, np.take_along_axis(numbers, ranks.argmax(0)[None], 0)[0])
+    same(y, x.ravel()[argmax], dtype)
+
+
 @pytest.mark.parametrize("counts_padding", [0, 1])
 def test_averages(chip, counts_padding):
     for x, attrs, taps in cases(3, 21, ["f4", "f2", "f4", "f2", "f8"]):
