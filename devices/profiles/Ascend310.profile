@@ -1,4 +1,5 @@
 # Ascend 310: 2 coupled cores. No measurements of it stand behind this profile.
+# Its fitted keys are those of the 910A, which has the same kind of core.
 format_version = 1
 base = Ascend910A
 

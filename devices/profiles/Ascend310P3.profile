@@ -1,5 +1,5 @@
 # Ascend 310P3: 8 coupled cores. Its 7 separate vector cores are not modelled.
-# No measurements of it stand behind this profile.
+# No measurements of it stand behind this profile: its fitted keys are those of the 910A.
 format_version = 1
 base = Ascend910A
 

@@ -21,9 +21,10 @@ bias_table_kib = 1  # guessed: it stands for the broadcast from UB to L0C
 
 hbm_mib = 32768  # guessed: commonly quoted
 hbm_gb_per_s = 1200  # guessed: commonly quoted
-hbm_efficiency = 0.9  # fitted
+hbm_efficiency = 0.92  # fitted
+hbm_turnaround_fraction = 0.12  # fitted
+hbm_core_bytes_per_cycle = 32  # published
 l2_mib = 32  # published
-l2_usable_fraction = 1  # fitted
 l2_imbalance = 0.9  # fitted
 l2_gb_per_s = 2000  # fitted
 
@@ -32,7 +33,8 @@ gm_to_l1_bytes_per_cycle = 110  # published
 gm_to_l1_nz_bytes_per_cycle = 110  # published
 ub_to_gm_bytes_per_cycle = 64  # published
 
-cube_efficiency = 0.5  # fitted: what most of the vendor's kernels sustain; the best reach 0.99
+vector_slow_32bit_cycles = 7  # fitted
+
 l1_to_l0a_bytes_per_cycle = 512  # published
 l1_to_l0b_bytes_per_cycle = 256  # published
 l0c_to_ub_bytes_per_cycle = 256  # published
@@ -40,9 +42,9 @@ l0c_to_ub_start_cycles = 10  # guessed
 ub_to_l1_bytes_per_cycle = 128  # published
 ub_to_l1_start_cycles = 10  # guessed
 
-block_dispatch_cycles = 85  # fitted
-cube_block_start_cycles = 1130  # fitted
-vector_block_start_cycles = 540  # fitted
+block_dispatch_cycles = 70  # fitted
+cube_block_start_cycles = 900  # fitted
+vector_block_start_cycles = 430  # fitted
 max_streams = 2048  # published
 max_events = 65535  # published
 op_timeout_s = 68  # published

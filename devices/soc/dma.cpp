@@ -79,9 +79,9 @@ Tick Dma::copy_alone(const dev_copy &copy)
     auto bytes = static_cast<int64_t>(copy.bytes * copy.rows);
     sim_range src = device_range(copy.src, copy.bytes, copy.rows, copy.src_pitch);
     sim_range dst = device_range(copy.dst, copy.bytes, copy.rows, copy.dst_pitch);
-    Tick in_hbm = copy_reads_device(&copy) ? memory_.hbm_time(bytes, src.rows) : 0;
+    Tick in_hbm = copy_reads_device(&copy) ? memory_.hbm_time(bytes, src.rows, 0) : 0;
     if (copy_writes_device(&copy)) {
-        in_hbm += memory_.hbm_time(bytes, dst.rows);
+        in_hbm += memory_.hbm_time(bytes, dst.rows, copy_reads_device(&copy) ? bytes : 0);
         memory_.invalidate(dst);
     }
     return start_up(copy) + std::max(engine_time(copy, bytes), in_hbm);

@@ -27,10 +27,22 @@ void Memory::invalidate(const sim_range &range)
         l2_invalidate(cache_.get(), range.address + row * range.row_stride, range.bytes);
 }
 
-Tick Memory::hbm_time(int64_t bytes, int64_t bursts) const
+Tick Memory::hbm_time(int64_t bytes, int64_t bursts, int64_t mixed_bytes) const
 {
-    return clock_.at_per_ns(bytes + scale(bursts, values_.hbm_burst_overhead_bytes, 1),
+    int64_t lost = scale(bursts, values_.hbm_burst_overhead_bytes, 1) +
+                   scale(mixed_bytes, values_.hbm_turnaround_fraction, PROFILE_DECIMAL_ONE);
+    return clock_.at_per_ns(bytes + lost,
                             values_.hbm_gb_per_s * values_.hbm_efficiency / PROFILE_DECIMAL_ONE);
+}
+
+// Bytes pair off with recent ones that went the other way, and each pair pays for turning the bus.
+Tick Memory::serve_hbm(Tick start, int64_t read, int64_t written, int64_t bursts)
+{
+    constexpr int64_t recent_bytes = 4 << 20;
+    int64_t reads = read + std::max<int64_t>(unpaired_bytes_, 0);
+    int64_t writes = written - std::min<int64_t>(unpaired_bytes_, 0);
+    unpaired_bytes_ = std::clamp(reads - writes, -recent_bytes, recent_bytes);
+    return hbm_.serve(start, hbm_time(read + written, bursts, std::min(reads, writes)));
 }
 
 Tick Memory::serve_cached(Transfer &transfer, bool write, Tick start)
@@ -53,13 +65,15 @@ Tick Memory::serve_cached(Transfer &transfer, bool write, Tick start)
         fetched_lines = scale(fetch.lines, share, PROFILE_DECIMAL_ONE);
         bursts = scale(fetch.bursts, share, PROFILE_DECIMAL_ONE);
     }
-    transfer.hbm_bytes = (fetched_lines + traffic.written_back_lines) * values_.l2_line_bytes;
+    int64_t read = fetched_lines * values_.l2_line_bytes;
+    int64_t written = traffic.written_back_lines * values_.l2_line_bytes;
+    transfer.hbm_bytes = read + written;
 
     // An atomic both reads and writes its lines.
     Tick served = l2_.serve(
         start, clock_.at_per_ns(transfer.atomic ? 2 * bytes : bytes, values_.l2_gb_per_s));
     if (transfer.hbm_bytes)
-        served = std::max(served, hbm_.serve(start, hbm_time(transfer.hbm_bytes, bursts)));
+        served = std::max(served, serve_hbm(start, read, written, bursts));
     if (joins)
         served = std::max(served, fetch.served);
     else if (fetches)
@@ -81,7 +95,8 @@ void Memory::b_transport(tlm::tlm_generic_payload &payload, sc_core::sc_time &de
     } else {
         if (payload.is_write())
             invalidate(transfer.range);
-        served = hbm_.serve(start, hbm_time(transfer.bytes(), transfer.range.rows));
+        int64_t written = payload.is_write() ? transfer.bytes() : 0;
+        served = serve_hbm(start, transfer.bytes() - written, written, transfer.range.rows);
     }
     delay = to_time(std::max(served, start) - now());
     payload.set_response_status(tlm::TLM_OK_RESPONSE);

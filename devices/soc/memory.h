@@ -55,7 +55,7 @@ public:
 
     // Neither of these uses SystemC.
     void invalidate(const sim_range &range);
-    Tick hbm_time(int64_t bytes, int64_t bursts) const;
+    Tick hbm_time(int64_t bytes, int64_t bursts, int64_t mixed_bytes) const;
 
     void b_transport(tlm::tlm_generic_payload &payload, sc_core::sc_time &delay) override;
     tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload &payload, tlm::tlm_phase &,
@@ -75,11 +75,13 @@ public:
 
 private:
     Tick serve_cached(Transfer &transfer, bool write, Tick start);
+    Tick serve_hbm(Tick start, int64_t read, int64_t written, int64_t bursts);
 
     const profile_values &values_;
     Clock clock_;
     std::unique_ptr<l2_cache, void (*)(l2_cache *)> cache_;
     Server l2_, hbm_;
+    int64_t unpaired_bytes_ = 0; // of HBM's latest: reads if positive, writes if negative
 
     struct Fetch {
         uint64_t address;

@@ -52,11 +52,12 @@ static run_options row_options(const session *s)
     return options;
 }
 
-static aclsim_status measure_row(const session *s, measure_request request, measurement *result,
+static aclsim_status measure_row(const session *s, const prediction *p, measure_request request, measurement *result,
                                  aclsim_error *error)
 {
     run_options options = row_options(s);
     request.cold = s->cold;
+    request.has_weights = p->family == FAMILY_PRODUCT || p->family == FAMILY_CONVOLUTION;
     return measure_call(&options, &request, result, error);
 }
 
@@ -67,7 +68,7 @@ static aclsim_status time_recorded(const session *s, const kernel_row *row, pred
     recorded_call call;
     measurement m;
     TRY(recorded_read(row, table_cell(&s->table, COLUMN_ATTRIBUTES), &call, error));
-    TRY(measure_row(s, (measure_request){&call.call, row->rotate, .kernel = call.kernel}, &m,
+    TRY(measure_row(s, p, (measure_request){&call.call, row->rotate, .kernel = call.kernel}, &m,
                     error));
     if (call.kernels > 1 && call.kernels == m.kernels)
         p->duration_ns = m.kernel_ns;
@@ -93,7 +94,7 @@ static aclsim_status time_row(const session *s, prediction *p, aclsim_error *err
     row_call call;
     measurement m;
     TRY(infer_call(&row, &call, error));
-    TRY(measure_row(s, (measure_request){&call.call, .rotate = row.rotate}, &m, error));
+    TRY(measure_row(s, p, (measure_request){&call.call, .rotate = row.rotate}, &m, error));
     p->duration_ns = m.duration_ns;
     return ACLSIM_OK;
 }
@@ -194,7 +195,7 @@ int cli_predict(int argc, char **argv)
 {
     const char *plot_path = NULL, *output_path = NULL, *l2 = "warm";
     const cli_flag flags[] = {
-        {"l2", 0, "warm|cold", "whether a kernel finds its tensors in L2, as far as they fit",
+        {"l2", 0, "warm|cold", "whether a kernel finds its tensors, weights apart, in L2",
          .value = &l2},
         {"plot", 0, "FILE.svg", "draw predicted against measured time", .value = &plot_path},
         {"output", 'o', "FILE", "write the rows here, and not to standard output",

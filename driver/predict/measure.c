@@ -67,13 +67,15 @@ static aclsim_status run(bench *b, aclsim_error *error)
         TRY(allocate(b, &call->inputs[i], &b->inputs[i], error));
     for (size_t i = 0; i < call->output_count; i++)
         TRY(allocate(b, &call->outputs[i], &b->outputs[i], error));
-    int64_t copies = call->input_count > 1 ? max_i64(rotate, 1) : 1, warm_ups = 1;
+    int64_t copies = rotate ? rotate : 1 + b->request->has_weights, warm_ups = 1;
+    if (call->input_count < 2)
+        copies = 1;
     b->copies[0] = b->inputs[1];
     for (int64_t i = 1; i < copies; i++)
         TRY(allocate(b, &call->inputs[1], &b->copies[i], error));
     /* One turn of the loop settles L2, unless the turn is so long that no copy outlasts it there.
      */
-    if (copies > 1 && (copies - 1) * bytes_of(&call->inputs[1]) < 2 * chip->l2_bytes)
+    if (rotate && (copies - 1) * bytes_of(&call->inputs[1]) < 2 * chip->l2_bytes)
         warm_ups = copies;
     if (b->request->cold && !rotate) {
         TRY(fill_l2(b, error));

@@ -212,8 +212,9 @@ static aclsim_status pooling(const kernel_row *row, row_call *call, aclsim_error
     int64_t size[] = {side, side};
     TRY(add_window(row, call, size, error));
     call_add_ints(call, "ksize", size, 2);
-    call->outputs[0].type =
-        ACLSIM_NO_TYPE; /* the vendor's argmax is a mask, of a type of its own */
+    /* The vendor's argmax is a mask of a few bits. Our narrowest index comes nearest. */
+    call->outputs[0].type = call->inputs[0].type;
+    call->outputs[1].type = ACLSIM_I32;
     return ACLSIM_OK;
 }
 

@@ -78,6 +78,18 @@ static void l2_holds_what_earlier_kernels_used_last(void **state)
     rig_close(chip);
 }
 
+static void only_mixed_traffic_pays_for_turning_the_bus(void **state)
+{
+    (void)state;
+    /* With no L2 all of it reaches HBM, which at 16 bytes a cycle is the only limit. */
+    const char *chip = "l2_mib=0 hbm_gb_per_s=16 hbm_turnaround_fraction=0.5";
+    const char *free_turns = "l2_mib=0 hbm_gb_per_s=16";
+    assert_int_equal(rig_cycles(chip, 1, READ_KIB(0, 256)), rig_cycles(free_turns, 1, READ_KIB(0, 256)));
+    assert_int_equal(rig_cycles(chip, 1, WRITE_KIB(0, 256)), rig_cycles(free_turns, 1, WRITE_KIB(0, 256)));
+    const char *mixed = LOAD "barrier\n" WRITE_KIB(64, 256);
+    assert_int_equal(rig_cycles(chip, 1, mixed), rig_cycles(free_turns, 1, mixed) + 65536 / 2 / 16);
+}
+
 static void an_unbalanced_l2_loses_hits_gradually(void **state)
 {
     (void)state;
@@ -165,6 +177,7 @@ int main(void)
         cmocka_unit_test(short_bursts_cost_more),
         cmocka_unit_test(misaligned_bursts_cost_more),
         cmocka_unit_test(l2_holds_what_earlier_kernels_used_last),
+        cmocka_unit_test(only_mixed_traffic_pays_for_turning_the_bus),
         cmocka_unit_test(an_unbalanced_l2_loses_hits_gradually),
         cmocka_unit_test(a_hit_waits_for_the_miss_before_it),
         cmocka_unit_test(readers_of_a_line_in_flight_fetch_it_again),

@@ -101,7 +101,11 @@ typedef struct cube_tiling {
     int64_t chunk_bytes[2]; /* of A and B */
     int64_t bias_bytes;
     int resident; /* PRODUCT_A or PRODUCT_B if a block keeps all its k in L1; else -1 */
-    int64_t band; /* tiles go down this many rows of tiles, then across */
+    /*
+     * Tiles go down `band` rows of tiles, then across. With a `panel` above 1, they go along the
+     * diagonals of patches that are so many tiles wide.
+     */
+    int64_t band, panel;
     int64_t blocks;
     double cycles; /* the estimate that chose it */
 } cube_tiling;

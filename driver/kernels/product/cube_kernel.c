@@ -51,8 +51,18 @@ static void locate_tile(emitter *e, const aclsim_value *args)
         index = aclsim_rem(b, index, band_tiles);
     }
     aclsim_value height = emit_piece(b, t->cut.tiles, top, t->band);
+    aclsim_value col = t->col_tiles > 1 ? aclsim_div(b, index, height) : 0;
+    if (t->panel > 1) {
+        /* Along diagonals, so that cores which start together read different parts of A and B. */
+        aclsim_value left = aclsim_mul(b, aclsim_div(b, col, t->panel), t->panel);
+        aclsim_value width = emit_piece(b, t->col_tiles, left, t->panel);
+        index = aclsim_sub(b, index, aclsim_mul(b, left, height));
+        aclsim_value across = aclsim_rem(b, index, width);
+        index = aclsim_add(b, aclsim_div(b, index, width), across);
+        col = aclsim_add(b, left, across);
+    }
     job->left->locate(b, job, &t->cut, aclsim_add(b, top, aclsim_rem(b, index, height)), tile);
-    aclsim_value col = t->col_tiles > 1 ? aclsim_mul(b, aclsim_div(b, index, height), t->cols) : 0;
+    col = aclsim_mul(b, col, t->cols);
     tile->cols = emit_piece(b, job->n, col, t->cols);
 
     const int64_t col_bytes[PRODUCT_TENSORS] = {

@@ -1,6 +1,6 @@
 /*
- * Chooses a tiling for the cube template: tries every even cut that fits the buffers, and keeps the
- * one that a small model of the pipes finds fastest. The model only ranks; times come from the run.
+ * Chooses a tiling for the cube template: tries the cuts that fit the buffers, and keeps the one
+ * that a small model of the pipes finds fastest. The model only ranks; times come from the run.
  */
 #include <math.h>
 
@@ -10,6 +10,7 @@
 #define MAX_SIDE 1024
 #define BASE_ROWS 128 /* the tile of the vendor's products, whose times ours should match */
 #define BASE_COLS 256
+#define FEW_ROW_TILES 4 /* so many go through B side by side, as the vendor's seem to */
 #define MAX_CHUNK_BYTES 4096 /* of one row of a factor */
 #define MAX_SPLITS 12        /* each is an input of the kernel that adds them */
 #define CHUNK_TRIES 4
@@ -157,6 +158,17 @@ static int64_t choose_band(const search *s, const cube_tiling *t)
     return ceil_div(t->cut.tiles, ceil_div(t->cut.tiles, band));
 }
 
+/* The largest patch whose factors stay in L2, with A and B taking equal room if both are large. */
+static void choose_patch(const search *s, cube_tiling *t)
+{
+    int64_t depth_bytes = t->split_depth * s->size, room = s->chip->l2_bytes / 2;
+    int64_t a = t->cut.held * depth_bytes, b = t->cols * depth_bytes;
+    int64_t band = max_i64(max_i64(room / 2, room - b * t->col_tiles) / a, 1);
+    t->band = ceil_div(t->cut.tiles, ceil_div(t->cut.tiles, band));
+    int64_t panel = max_i64((room - a * t->band) / b, 1);
+    t->panel = ceil_div(t->col_tiles, ceil_div(t->col_tiles, panel));
+}
+
 static void try_tile(search *s, cube_tiling t)
 {
     const dev_chip *chip = s->chip;
@@ -198,6 +210,60 @@ static void try_tile(search *s, cube_tiling t)
     }
 }
 
+static int64_t most_rows(const cube_job *job)
+{
+    return job->taps ? MAX_SIDE
+                     : min_i64(MAX_SIDE, BASE_ROWS * max_i64(1, BASE_COLS / max_i64(job->n, 1)));
+}
+
+static cube_tiling tile_of(const cube_job *job, int64_t rows, int64_t cols)
+{
+    return (cube_tiling){.cut = job->left->cut(job, rows),
+                         .cols = min_i64(cols, job->n),
+                         .col_tiles = ceil_div(job->n, cols),
+                         .splits = 1,
+                         .split_depth = max_i64(job->k, 1),
+                         .resident = -1};
+}
+
+static void try_even_tiles(search *s)
+{
+    cube_tiling t = {0};
+    for (int64_t rows = TILE_SIDE; rows <= most_rows(s->job) && t.cut.tiles != 1;
+         rows += TILE_SIDE) {
+        if (s->job->left->cut(s->job, rows).tiles == t.cut.tiles)
+            continue;
+        t.col_tiles = 0;
+        for (int64_t cols = TILE_SIDE; cols <= MAX_SIDE; cols += TILE_SIDE) {
+            if (ceil_div(s->job->n, cols) == t.col_tiles)
+                continue;
+            t = tile_of(s->job, rows, cols);
+            try_tile(s, t);
+        }
+    }
+}
+
+/*
+ * The tiles that the times of the vendor's products point to. Sides are powers of two, and one is
+ * cut below the base only for the sake of idle cores.
+ */
+static void try_halved_tiles(search *s)
+{
+    const cube_job *job = s->job;
+    for (int64_t rows = TILE_SIDE; rows <= most_rows(job); rows *= 2) {
+        for (int64_t cols = TILE_SIDE; cols <= MAX_SIDE; cols *= 2) {
+            cube_tiling t = tile_of(job, rows, cols);
+            bool small = rows < min_i64(job->m, BASE_ROWS) || cols < min_i64(job->n, BASE_ROWS);
+            if (!small || s->batches * t.cut.tiles * t.col_tiles <= s->chip->cube_cores)
+                try_tile(s, t);
+            if (cols >= job->n)
+                break;
+        }
+        if (rows >= job->m)
+            break;
+    }
+}
+
 bool cube_choose_tiling(const dev_chip *chip, const cube_job *job, cube_tiling *tiling)
 {
     search s = {.chip = chip,
@@ -208,23 +274,12 @@ bool cube_choose_tiling(const dev_chip *chip, const cube_job *job, cube_tiling *
                 .batches = batch_count(&job->batch),
                 .memory_rate = chip->memory_gb_per_s * 1000 / (double)chip->clock_mhz,
                 .best.cycles = INFINITY};
-    cube_tiling t = {.splits = 1, .split_depth = max_i64(job->k, 1), .resident = -1};
-    int64_t most_rows = MAX_SIDE;
     if (!job->taps)
-        most_rows = min_i64(most_rows, BASE_ROWS * max_i64(1, BASE_COLS / max_i64(job->n, 1)));
-    for (int64_t rows = TILE_SIDE; rows <= most_rows && t.cut.tiles != 1; rows += TILE_SIDE) {
-        int64_t tried = t.cut.tiles;
-        t.cut = job->left->cut(job, rows);
-        t.col_tiles = 0;
-        for (int64_t cols = TILE_SIDE; cols <= MAX_SIDE && t.cut.tiles != tried;
-             cols += TILE_SIDE) {
-            if (ceil_div(job->n, cols) == t.col_tiles)
-                continue;
-            t.cols = min_i64(cols, job->n);
-            t.col_tiles = ceil_div(job->n, cols);
-            try_tile(&s, t);
-        }
-    }
+        try_halved_tiles(&s);
+    if (s.best.cycles == INFINITY)
+        try_even_tiles(&s);
+    if (!job->taps && s.best.cut.tiles > FEW_ROW_TILES && s.best.resident < 0)
+        choose_patch(&s, &s.best);
     *tiling = s.best;
     return s.best.cycles < INFINITY;
 }

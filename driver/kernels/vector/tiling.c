@@ -1,7 +1,7 @@
 /* Chooses a tile: long bursts for every operand, and the same share of the work for every core. */
 #include "driver/kernels/vector/vector.h"
 
-#define LEAST_TILE_ELEMENTS 2048 /* less is not worth another core's start-up */
+#define LEAST_TILE_ELEMENTS 1024 /* less is not worth another core's start-up */
 #define ALIGNED_ELEMENTS 256     /* tiles that start at a multiple of it move at the full rate */
 #define LEAST_BURST_ELEMENTS 16
 #define LEAST_PARTIAL_FOLD 64 /* a partial reduction should shrink the data about so much */

@@ -8,6 +8,7 @@ hbm_mib = 1024
 hbm_gb_per_s = 128
 hbm_efficiency = 1
 hbm_burst_overhead_bytes = 0
+hbm_turnaround_fraction = 0
 hbm_latency_ns = 100
 hbm_core_bytes_per_cycle = 64
 l2_mib = 1

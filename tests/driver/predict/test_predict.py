@@ -21,6 +21,7 @@ MIB = 1 << 20
 HBM_ALONE = [
     f"--set={setting}"
     for setting in """hbm_gb_per_s=100 hbm_efficiency=1 hbm_burst_overhead_bytes=0 l2_mib=16
+    hbm_turnaround_fraction=0
     l2_usable_fraction=1 l2_imbalance=0 l2_fetches_per_line=1 kernel_start_ns=0 task_gap_ns=0
     block_dispatch_cycles=0 cube_block_start_cycles=0 vector_block_start_cycles=0
     host_launch_ns=0""".split()
@@ -74,6 +75,18 @@ def test_what_fits_in_l2_is_warm_unless_asked(times):
     # Cold, each line that is read or written first pushes a dirty one out.
     cold = times(table, "--l2=cold", *HBM_ALONE)[0]
     assert cold == pytest.approx(hbm_us(3 * 4 * MIB), rel=0.05)
+
+
+def test_weights_come_from_hbm(times):
+    (product,) = times(lines(HEADER, "MatMul:trans=NT,16x1024;2048x1024,float16,"), *HBM_ALONE)
+    assert product == pytest.approx(hbm_us(4 * MIB), rel=0.1)
+
+
+def test_cores_that_start_together_read_different_weights(times):
+    """Side by side, eight rows of tiles would fetch the 24 MiB of weights eight times."""
+    table = lines(HEADER, "MatMul:trans=NT,1024x2048;6144x2048,float16,")
+    (product,) = times(table, *HBM_ALONE, "--set=l2_mib=128", "--set=l2_fetches_per_line=8")
+    assert hbm_us(24 * MIB) < product < 2 * hbm_us(24 * MIB)
 
 
 def test_rotated_weights_leave_l2_when_their_copies_do_not_fit(times):
