@@ -52,8 +52,8 @@ static run_options row_options(const session *s)
     return options;
 }
 
-static aclsim_status measure_row(const session *s, const prediction *p, measure_request request, measurement *result,
-                                 aclsim_error *error)
+static aclsim_status measure_row(const session *s, const prediction *p, measure_request request,
+                                 measurement *result, aclsim_error *error)
 {
     run_options options = row_options(s);
     request.cold = s->cold;

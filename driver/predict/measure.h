@@ -7,10 +7,10 @@
 
 typedef struct measure_request {
     const op_call *call;
-    int64_t rotate; /* time a loop that cycles through so many copies of the second input; or 0 */
-    bool cold;      /* outside a loop, L2 is full of other results; else the call has just run */
+    int64_t rotate;   /* time a loop that cycles through so many copies of the second input; or 0 */
+    bool cold;        /* outside a loop, L2 is full of other results; else the call has just run */
     bool has_weights; /* the second input, which that run took from elsewhere */
-    int64_t kernel; /* the one to time apart, from 1 */
+    int64_t kernel;   /* the one to time apart, from 1 */
 } measure_request;
 
 typedef struct measurement {

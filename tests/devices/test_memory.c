@@ -84,8 +84,10 @@ static void only_mixed_traffic_pays_for_turning_the_bus(void **state)
     /* With no L2 all of it reaches HBM, which at 16 bytes a cycle is the only limit. */
     const char *chip = "l2_mib=0 hbm_gb_per_s=16 hbm_turnaround_fraction=0.5";
     const char *free_turns = "l2_mib=0 hbm_gb_per_s=16";
-    assert_int_equal(rig_cycles(chip, 1, READ_KIB(0, 256)), rig_cycles(free_turns, 1, READ_KIB(0, 256)));
-    assert_int_equal(rig_cycles(chip, 1, WRITE_KIB(0, 256)), rig_cycles(free_turns, 1, WRITE_KIB(0, 256)));
+    assert_int_equal(rig_cycles(chip, 1, READ_KIB(0, 256)),
+                     rig_cycles(free_turns, 1, READ_KIB(0, 256)));
+    assert_int_equal(rig_cycles(chip, 1, WRITE_KIB(0, 256)),
+                     rig_cycles(free_turns, 1, WRITE_KIB(0, 256)));
     const char *mixed = LOAD "barrier\n" WRITE_KIB(64, 256);
     assert_int_equal(rig_cycles(chip, 1, mixed), rig_cycles(free_turns, 1, mixed) + 65536 / 2 / 16);
 }

@@ -157,7 +157,8 @@ def host_flaws():
     "kind", ["sync_every_launch", "host_bound", "allocation_in_loop", "copies_not_overlapped"]
 )
 def test_a_host_program_s_flaw_comes_first(kind, profiled, launcher):
-    launch, between = launcher(share=TILE, tile=TILE // 4), host_flaws()[kind]
+    blocks = 12 if kind == "host_bound" else 48  # so that the kernel is shorter than a launch
+    launch, between = launcher(blocks=blocks, share=TILE, tile=TILE // 4), host_flaws()[kind]
     first = profiled(lambda: [(launch(), between()) for _ in range(12)])["advice"][0]
     assert (first["kind"], first["kernel"]) == (kind, None)
     assert "11 times in 12 launches" in first["message"]

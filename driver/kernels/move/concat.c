@@ -158,7 +158,8 @@ static int64_t emit_narrow(const concat *c, int64_t unit)
                         : unit == 4 ? ACLSIM_U32
                         : unit == 2 ? ACLSIM_U16
                                     : ACLSIM_U8;
-    int64_t most = round_down(c->chip->ub_bytes / RING_SLOTS / AREAS / c->bytes, ACLSIM_BLOCK_BYTES);
+    int64_t most =
+        round_down(c->chip->ub_bytes / RING_SLOTS / AREAS / c->bytes, ACLSIM_BLOCK_BYTES);
     int64_t height = max_i64(even_share(c, c->rows, most), LEAST_TILE_BYTES / c->bytes);
     height = min_i64(round_up(height, LINE_BYTES / unit), most);
     int64_t area = height * c->bytes;

@@ -92,7 +92,8 @@ static ex winning_tap(const pooling *pool, ex x, ex largest)
     ex tap = ex_constant(e, ACLSIM_I32, 0);
     for (int a = 0; a < count; a++) {
         const pool_axis *axis = &pool->axes[a];
-        ex at = ex_fma(ex_index(e, count + 1 + a), (double)axis->dilation, window_start(e, pool, a));
+        ex at =
+            ex_fma(ex_index(e, count + 1 + a), (double)axis->dilation, window_start(e, pool, a));
         if (axis->before) /* padding can tie with the lowest value; that after the image is last */
             found = ex_and(found, ex_is(at, GE, 0));
         tap = ex_fma(tap, (double)axis->size, ex_index(e, count + 1 + a));

@@ -51,6 +51,7 @@ ex pool_divisor(expr *e, const pooling *pool, aclsim_dtype type);
  * row order, holds the first maximum or NaN. If all are -Inf, that may be one of the padding.
  */
 aclsim_status pool_by_rows(planner *p, const pooling *pool, const plan_tensor *x,
-                           const plan_tensor *y, plan_tensor *winners, bool *done, aclsim_error *error);
+                           const plan_tensor *y, plan_tensor *winners, bool *done,
+                           aclsim_error *error);
 
 #endif

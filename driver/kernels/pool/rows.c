@@ -169,8 +169,8 @@ static void emit_load(const pool_kernel *k, const span *spans, aclsim_value imag
     bool joined = bytes == k->pixel && bytes == k->strides[IMAGE][ACROSS];
     aclsim_value burst = joined ? aclsim_mul(b, across->count, bytes) : bytes;
     ACLSIM_EMIT(b, load, .dst = dst, .src = src, .bytes = burst, .rows = joined ? 1 : across->count,
-                .dst_stride = k->pixel, .src_stride = k->strides[IMAGE][ACROSS], .planes = down->count,
-                .dst_plane = row, .src_plane = k->strides[IMAGE][DOWN]);
+                .dst_stride = k->pixel, .src_stride = k->strides[IMAGE][ACROSS],
+                .planes = down->count, .dst_plane = row, .src_plane = k->strides[IMAGE][DOWN]);
     aclsim_set_flag(b, MTE2, VECTOR, odd);
 }
 
@@ -379,7 +379,8 @@ static bool describe(pool_kernel *k, const pooling *pool, const op_tensor *x, co
 }
 
 aclsim_status pool_by_rows(planner *p, const pooling *pool, const plan_tensor *x,
-                           const plan_tensor *y, plan_tensor *winners, bool *done, aclsim_error *error)
+                           const plan_tensor *y, plan_tensor *winners, bool *done,
+                           aclsim_error *error)
 {
     const dev_chip *chip = plan_chip(p);
     uint32_t types = ACLSIM_TYPES_FLOAT | (chip->has_bf16 ? ACLSIM_TYPE_BIT(BF16) : 0);

@@ -10,7 +10,7 @@
 #define MAX_SIDE 1024
 #define BASE_ROWS 128 /* the tile of the vendor's products, whose times ours should match */
 #define BASE_COLS 256
-#define FEW_ROW_TILES 4 /* so many go through B side by side, as the vendor's seem to */
+#define FEW_ROW_TILES 4      /* so many go through B side by side, as the vendor's seem to */
 #define MAX_CHUNK_BYTES 4096 /* of one row of a factor */
 #define MAX_SPLITS 12        /* each is an input of the kernel that adds them */
 #define CHUNK_TRIES 4
