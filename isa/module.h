@@ -1,4 +1,4 @@
-/* A set of named kernels, and the kernel binary that stores one. docs/isa.md gives the format. */
+/* A set of named kernels, and the kernel binary that stores one (see docs/kernels.md). */
 #ifndef ISA_MODULE_H
 #define ISA_MODULE_H
 

@@ -1,4 +1,4 @@
-/* Assembly text to kernels. docs/isa.md gives the syntax. */
+/* Assembly text to kernels. docs/kernels.md gives the syntax. */
 #ifndef ISA_ASM_ASSEMBLE_H
 #define ISA_ASM_ASSEMBLE_H
 
