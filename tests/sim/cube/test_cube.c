@@ -295,7 +295,7 @@ static void mistakes_are_faults(void **state)
         {true, SIM_FAULT_UNSUPPORTED, "move_c.f32 dst=0, src=0, rows=1, cols=1, dst_stride=32",
          "cannot run `move_c`"},
         {false, SIM_FAULT_UNSUPPORTED, "store_c.f32 dst=r1, src=0, rows=1, cols=1, dst_stride=4",
-         "use move_c"},
+         "cannot run `store_c`"},
         {false, SIM_FAULT_UNSUPPORTED, "mmad.f32 dst=0, a=0, b=0, m=1, k=1, n=1", "no float32"},
     };
     fixture *chips[] = {open_chip(false, SIM_SIMD_AUTO), open_chip(true, SIM_SIMD_AUTO)};
