@@ -63,7 +63,8 @@ static bool choose_tiling(const dev_chip *chip, const row_product *x, tiling *t)
         t->pitch = round_up(t->k, max_i64(x->group, LANES));
         t->groups = t->pitch / x->group;
     }
-    int64_t useful = (int64_t)sqrt((double)(t->n * t->pitch) / LANES / REPEATS_PER_CORE_START);
+    int64_t repeats = t->n * t->pitch / LANES;
+    int64_t useful = (int64_t)sqrt((double)repeats / REPEATS_PER_CORE_START);
     t->share = min_i64(ceil_div(t->n, min_i64(max_i64(useful, 1), chip->vector_cores)),
                        chip->ub_bytes / RESULTS_SHARE / FLOAT);
     t->blocks = ceil_div(t->n, t->share);
