@@ -225,7 +225,7 @@ aclsim_status plan_concat(planner *p, const plan_tensor *inputs, size_t count, i
                           const plan_tensor *y, aclsim_error *error)
 {
     concat c = {.chip = plan_chip(p)};
-    int order[SHAPE_MAX_RANK];
+    int order[SHAPE_MAX_RANK] = {0};
     piece whole;
     order_axes(&y->view, order);
     bool in_rows = see_rows(&y->view, order, axis, &whole) && whole.bytes > 0 &&
