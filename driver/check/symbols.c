@@ -9,13 +9,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#define FUNCTIONS(F)                                                                               \
-    F(dwfl_begin)                                                                                  \
-    F(dwfl_report_begin) F(dwfl_report_end) F(dwfl_linux_proc_report) F(dwfl_linux_proc_find_elf)  \
-        F(dwfl_addrmodule) F(dwfl_module_addrname) F(dwfl_module_nextcu) F(dwarf_haspc)            \
-            F(dwarf_getsrc_die) F(dwarf_linesrc) F(dwarf_lineno) F(dwarf_getscopes)                \
-                F(dwarf_getscopes_die) F(dwarf_tag) F(dwarf_diename) F(dwarf_attr)                 \
-                    F(dwarf_formudata) F(dwarf_getsrcfiles) F(dwarf_filesrc)
+// clang-format off
+#define FUNCTIONS(F) \
+    F(dwfl_begin) F(dwfl_report_begin) F(dwfl_report_end) F(dwfl_linux_proc_report) \
+    F(dwfl_linux_proc_find_elf) F(dwfl_addrmodule) F(dwfl_module_addrname) F(dwfl_module_nextcu) \
+    F(dwarf_haspc) F(dwarf_getsrc_die) F(dwarf_linesrc) F(dwarf_lineno) F(dwarf_getscopes) \
+    F(dwarf_getscopes_die) F(dwarf_tag) F(dwarf_diename) F(dwarf_attr) F(dwarf_formudata) \
+    F(dwarf_getsrcfiles) F(dwarf_filesrc)
+// clang-format on
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for libdw's session */
 static struct {

@@ -206,6 +206,8 @@ static aclsim_status convert(conversion *c, const atc_flags *flags, bool only_ch
     TRY(note_open_dims(c, error));
     if (only_check)
         return ACLSIM_OK;
+    if (!flags->output)
+        return set_error(error, ACLSIM_INVALID, "--output is required");
     size_t room = strlen(flags->output) + sizeof ".om";
     if (!(c->path = malloc(room)))
         return out_of_memory(error);

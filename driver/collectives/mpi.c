@@ -26,11 +26,12 @@
 #define NAP_MS 1
 #define LAST_NAPS 2000
 
-#define FUNCTIONS(X)                                                                               \
-    X(Initialized)                                                                                 \
-    X(Init_thread)                                                                                 \
-    X(Query_thread) X(Finalized) X(Finalize) X(Comm_rank) X(Comm_size) X(Isend) X(Test) X(Iprobe)  \
-        X(Recv) X(Request_free) X(Comm_create_keyval) X(Comm_set_attr)
+// clang-format off
+#define FUNCTIONS(X) \
+    X(Initialized) X(Init_thread) X(Query_thread) X(Finalized) X(Finalize) X(Comm_rank) \
+    X(Comm_size) X(Isend) X(Test) X(Iprobe) X(Recv) X(Request_free) X(Comm_create_keyval) \
+    X(Comm_set_attr)
+// clang-format on
 
 static struct {
 #define FIELD(name) __typeof__(MPI_##name) *name; // NOLINT(bugprone-macro-parentheses)

@@ -85,7 +85,7 @@ static aclsim_status compile_gear(model_gear *gear, const int64_t *key,
     int64_t *copy = graph_alloc(gear->graph, gear->key_count, sizeof *key);
     if (!copy)
         return out_of_memory(error);
-    gear->key = gear->key_count ? memcpy(copy, key, gear->key_count * sizeof *key) : copy;
+    gear->key = key ? memcpy(copy, key, gear->key_count * sizeof *key) : copy;
     TRY(run_passes(gear->graph, options, chip, error));
 
     aclsim_model alone = {.gears = {*gear},

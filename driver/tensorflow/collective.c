@@ -21,11 +21,11 @@ static const char *const reductions[] = {[HCCL_REDUCE_SUM] = "sum",
 static const struct {
     aclsim_dtype ours;
     HcclDataType theirs;
-    size_t bytes;
+    int shift; /* from bytes to elements */
 } types[] = {
-    {ACLSIM_I8, HCCL_DATA_TYPE_INT8, 1},    {ACLSIM_I16, HCCL_DATA_TYPE_INT16, 2},
-    {ACLSIM_I64, HCCL_DATA_TYPE_INT64, 8},  {ACLSIM_F16, HCCL_DATA_TYPE_FP16, 2},
-    {ACLSIM_BF16, HCCL_DATA_TYPE_BFP16, 2}, {ACLSIM_F32, HCCL_DATA_TYPE_FP32, 4},
+    {ACLSIM_I8, HCCL_DATA_TYPE_INT8, 0},    {ACLSIM_I16, HCCL_DATA_TYPE_INT16, 1},
+    {ACLSIM_I64, HCCL_DATA_TYPE_INT64, 3},  {ACLSIM_F16, HCCL_DATA_TYPE_FP16, 1},
+    {ACLSIM_BF16, HCCL_DATA_TYPE_BFP16, 1}, {ACLSIM_F32, HCCL_DATA_TYPE_FP32, 2},
 };
 
 static void withdraw(offer *gone)
@@ -78,7 +78,7 @@ static aclsim_status queue_part(const Pb__Node *node, const offer *part, tf_stre
         return set_error(error, ACLSIM_UNSUPPORTED,
                          "HCCL takes the sum, prod, max or min of float32, float16, bfloat16 or "
                          "signed integers; cast the tensor first");
-    return acl_result((aclError)HcclAllReduce(input, output, bytes / types[type].bytes,
+    return acl_result((aclError)HcclAllReduce(input, output, bytes >> types[type].shift,
                                               types[type].theirs, (HcclReduceOp)op, part->comm,
                                               queue->stream),
                       error);

@@ -122,7 +122,7 @@ aclsim_status file_draft_open(file_draft *draft, const char *path, aclsim_error 
     if (draft->stream)
         return ACLSIM_OK;
     aclsim_status status = system_error(error, path, "write");
-    file_draft_discard(draft);
+    file_draft_discard(draft); /* NOLINT(clang-analyzer-unix.Malloc): this frees the paths */
     return status;
 }
 

@@ -92,14 +92,11 @@ VECTOR_INLINE void cast_rows(vector_job *shared, aclsim_dtype to, aclsim_dtype f
 }
 
 /* The pairs that models use most have loops of their own. The rest share one that branches. */
-#define FREQUENT_CASTS(X)                                                                          \
-    X(F32, F16)                                                                                    \
-    X(F16, F32)                                                                                    \
-    X(F32, BF16)                                                                                   \
-    X(BF16, F32)                                                                                   \
-    X(F32, F32)                                                                                    \
-    X(I32, F32) X(F32, I32) X(I8, F32) X(I8, F16) X(F16, I8) X(F32, I8) X(F32, U8) X(F16, U8)      \
-        X(F32, BOOL) X(F16, BOOL)
+// clang-format off
+#define FREQUENT_CASTS(X) \
+    X(F32, F16) X(F16, F32) X(F32, BF16) X(BF16, F32) X(F32, F32) X(I32, F32) X(F32, I32) \
+    X(I8, F32) X(I8, F16) X(F16, I8) X(F32, I8) X(F32, U8) X(F16, U8) X(F32, BOOL) X(F16, BOOL)
+// clang-format on
 
 #define DEFINE_CAST(to, from)                                                                      \
     static void cast_##to##_##from(vector_job *job)                                                \
