@@ -119,10 +119,10 @@ aclsim_status file_draft_open(file_draft *draft, const char *path, aclsim_error 
         return out_of_memory(error);
     }
     draft->stream = direct ? fopen(path, "wbe") : fopen(draft->temporary, "wbxe");
-    if (draft->stream)
+    if (draft->stream) /* NOLINT(clang-analyzer-unix.Malloc): the draft owns its paths */
         return ACLSIM_OK;
     aclsim_status status = system_error(error, path, "write");
-    file_draft_discard(draft); /* NOLINT(clang-analyzer-unix.Malloc): this frees the paths */
+    file_draft_discard(draft);
     return status;
 }
 
