@@ -118,8 +118,9 @@ aclsim_status file_draft_open(file_draft *draft, const char *path, aclsim_error 
         file_draft_discard(draft);
         return out_of_memory(error);
     }
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the draft owns its paths */
     draft->stream = direct ? fopen(path, "wbe") : fopen(draft->temporary, "wbxe");
-    if (draft->stream) /* NOLINT(clang-analyzer-unix.Malloc): the draft owns its paths */
+    if (draft->stream)
         return ACLSIM_OK;
     aclsim_status status = system_error(error, path, "write");
     file_draft_discard(draft);
