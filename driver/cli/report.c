@@ -121,7 +121,7 @@ int cli_diff(int argc, char **argv)
     int status = cli_output(NULL, &text);
     fflush(stdout);
     if (slowdowns.size)
-        status = cli_fail("slower by more than %g%%: %s", percent, slowdowns.data);
+        status = cli_fail("over the limit of %g%%: %s", percent, slowdowns.data);
     buffer_free(&slowdowns);
     return status;
 }

@@ -20,25 +20,25 @@ const option_def option_table[] = {
     {"devices", "ACLSIM_DEVICES", "N", "devices visible (8)", OPTION_NUMBER, AT(devices),
      OPTIONS_MAX_DEVICES},
     {"mode", "ACLSIM_MODE", "full|values|timing", "compute values and time, or only one of them",
-     OPTION_CHOICE, AT(mode), 3},
+     OPTION_CHOICE, AT(mode), 0},
     {"overflow", "ACLSIM_OVERFLOW", "default|saturate|infnan",
-     "what a floating-point overflow gives", OPTION_CHOICE, AT(overflow), 3},
+     "what a floating-point overflow gives", OPTION_CHOICE, AT(overflow), 0},
     {"trace", "ACLSIM_TRACE", "FILE", "record the run in this SQLite file", OPTION_TEXT, AT(trace),
      0},
     {"trace-level", "ACLSIM_TRACE_LEVEL", "task|instruction", "how much the trace holds",
-     OPTION_CHOICE, AT(trace_level), 2},
+     OPTION_CHOICE, AT(trace_level), 0},
     {"trace-kernels", "ACLSIM_TRACE_KERNELS", "PATTERN",
      "trace the instructions of the kernels whose name or type matches", OPTION_LIST,
      AT(trace_kernels), 0},
     {"threads", "ACLSIM_THREADS", "N", "host threads (all cores)", OPTION_NUMBER, AT(threads),
      1024},
     {"schedule", "ACLSIM_SCHEDULE", "deferred|eager",
-     "run work when the host waits, or as it is queued", OPTION_CHOICE, AT(schedule), 2},
+     "run work when the host waits, or as it is queued", OPTION_CHOICE, AT(schedule), 0},
     {"simd", "ACLSIM_SIMD", "auto|avx512|avx2|portable", "the host instructions to use",
-     OPTION_CHOICE, AT(simd), 4},
+     OPTION_CHOICE, AT(simd), 0},
     {"vector-unit", "ACLSIM_VECTOR_UNIT", "fast|rtl|lockstep",
      "the fast model, the RTL under Verilator, or both compared", OPTION_CHOICE, AT(vector_unit),
-     3},
+     0},
     {"waveform", "ACLSIM_WAVEFORM", "FILE", "record the RTL's signals in this VCD file",
      OPTION_TEXT, AT(waveform), 0},
     {"waveform-kernels", "ACLSIM_WAVEFORM_KERNELS", "PATTERN",
@@ -62,12 +62,8 @@ static aclsim_status parse_choice(const option_def *option, const char *value, i
     const char *choice = option->values;
     for (*number = 0; *choice; ++*number) {
         size_t length = strcspn(choice, "|");
-        if (strlen(value) == length && strncasecmp(value, choice, length) == 0) {
-            if (*number >= option->limit)
-                return set_error(error, ACLSIM_UNSUPPORTED, "'%s' is not available in this version",
-                                 value);
+        if (strlen(value) == length && strncasecmp(value, choice, length) == 0)
             return ACLSIM_OK;
-        }
         choice += length + (choice[length] == '|');
     }
     return set_error(error, ACLSIM_INVALID, "'%.100s' is not one of %s", value, option->values);

@@ -49,7 +49,7 @@ typedef struct option_def {
     const char *help;
     option_kind kind;
     size_t offset; /* in run_options */
-    int limit;     /* the largest number, or how many of the choices are available */
+    int limit;     /* of a number */
 } option_def;
 
 extern const option_def option_table[]; /* ends with a NULL name */

@@ -200,6 +200,14 @@ def test_diff_gates_on_a_slowdown(pair):
     assert "not a percentage" in aclsim("diff", "--fail-over", "nan", *pair, status=2).stderr
 
 
+def test_a_kernel_that_is_quick_because_it_failed_does_not_pass_the_gate(pair):
+    with MadeUp("failed.db") as trace:
+        trace.kernel("faster", 0, 10)
+        trace.db.execute("INSERT INTO failure_rows SELECT id, 'out of range' FROM kernel_rows")
+    assert "failed in B" in aclsim("diff", "--fail-over=5", "a.db", "failed.db", status=1).stderr
+    aclsim("diff", "--fail-over=0", "failed.db", "failed.db")
+
+
 # ---- Files in every state ----
 
 

@@ -157,6 +157,14 @@ static json_t *profile_changes(const trace_run *a, const trace_run *b)
     return list;
 }
 
+static json_int_t failed_tasks(const trace_run *run)
+{
+    json_int_t count = 0;
+    for (size_t i = 0; i < run->tasks_count; i++)
+        count += run->tasks[i].failed;
+    return count;
+}
+
 aclsim_status diff_runs(const trace_run *before, const trace_run *after, json_t **diff,
                         aclsim_error *error)
 {
@@ -171,10 +179,11 @@ aclsim_status diff_runs(const trace_run *before, const trace_run *after, json_t 
     if (gather(&c, 0) && gather(&c, 1)) {
         sort_array(c.pairs, c.pairs_count, sizeof *c.pairs, by_change);
         *diff = json_pack(
-            "{s[oo] so so}", "totals",
+            "{s[oo] so so sI}", "totals",
             change_object("the whole run", (double)before->total_ns, (double)after->total_ns),
             change_object("all kernels", c.kernel_ns[0], c.kernel_ns[1]), "profile",
-            profile_changes(before, after), "kernels", kernel_changes(&c));
+            profile_changes(before, after), "kernels", kernel_changes(&c), "more_failed_tasks",
+            failed_tasks(after) - failed_tasks(before));
     }
     text_pool_free(&c.names);
     free(c.pairs);
@@ -226,6 +235,8 @@ void diff_print(const json_t *diff, size_t rows, byte_buffer *out)
 
 void diff_find_slowdowns(const json_t *diff, double percent, byte_buffer *text)
 {
+    if (number_at(diff, "more_failed_tasks") > 0) /* a task that fails ends early */
+        buffer_printf(text, "more tasks failed in B");
     const json_t *totals = json_object_get(diff, "totals");
     for (size_t i = 0; i < json_array_size(totals); i++) {
         const json_t *row = json_array_get(totals, i);
