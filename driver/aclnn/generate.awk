@@ -39,17 +39,18 @@ function call(function_name, arguments) {
     body = body "    TRY(nn_" function_name "(r" arguments "));\n"
 }
 
-function read_parameters(text,    count, i, items, words, optional) {
+function read_parameters(text,    count, i, items, words, optional, prefix) {
     split("", position)
     declared = described = passed = outputs = ""
     count = split(text, items, / *, */)
     for (i = 1; i <= count; i++) {
+        prefix = sub(/^const /, "", items[i]) ? "const " : ""
         split(items[i], words, " ")
         optional = sub(/\?$/, "", words[1])
         if (!(words[1] in c_type))
             fail("unknown kind " words[1])
         position[words[2]] = i - 1
-        declared = declared c_type[words[1]] words[2] ", "
+        declared = declared prefix c_type[words[1]] words[2] ", "
         described = described "    {\"" words[2] "\", NN_" \
             (words[1] ~ /^(int[0-9]+|bool|dtype)$/ ? "INT" : toupper(words[1])) ", " optional "},\n"
         passed = passed "        {." c_field[words[1]] " = " words[2] "},\n"

@@ -1,5 +1,6 @@
 """Every aclnn operator against NumPy, on packed and on strided views; and what each one refuses."""
 
+import json
 import os
 import re
 import subprocess
@@ -10,7 +11,7 @@ import pytest
 
 from driver.aclnn import every_operator as every
 from driver.aclnn.every_operator import CASES, Out, f16, f32, half, row, whole, x, y
-from driver.aclnn.two_phase import INT4, Tensor, run
+from driver.aclnn.two_phase import INT4, Tensor, check, lib, run
 from npu import Refused
 
 NULLPTR, INVALID = 161001, 161002
@@ -65,6 +66,7 @@ def test_every_declared_operator_has_a_case():
 def test_headers_compile(language):
     source = "".join(f"#include <aclnnop/{header.name}>\n" for header in HEADERS)
     source += "aclrtStream stream; aclDataType type; aclFormat format; int ok = ACLNN_SUCCESS;\n"
+    source += "int f(const aclTensor *t) { return aclnnReluGetWorkspaceSize(t, t, 0, 0); }\n"
     command = ["cc", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", f"-I{INCLUDE}", "-x", language]
     subprocess.run([*command, "-"], input=source, text=True, check=True)
 
@@ -108,6 +110,24 @@ def test_the_output_may_be_an_input():
         run("RmsNorm", a, gamma, 0.01, a, None)
         run("Softmax", a, -1, a)
         np.testing.assert_allclose(a.view, every.softmax(before * every.rstd(before)), rtol=1e-4)
+
+
+def test_a_dump_holds_a_calls_strided_tensors(tmp_path):
+    config = tmp_path / "dump.json"
+    settings = {"dump_path": str(tmp_path), "dump_mode": "all", "dump_op_switch": "on"}
+    config.write_text(json.dumps({"dump": settings}))
+    check(lib.aclmdlInitDump())
+    try:
+        check(lib.aclmdlSetDump(bytes(config)))
+        run("Mul", Tensor.scattered(x), Tensor.scattered(row), Tensor.scattered(y))
+        run("InplaceMuls", Tensor.scattered(half), f32(2))
+    finally:
+        check(lib.aclmdlFinalizeDump())
+    (index,) = tmp_path.glob("*/index.jsonl")
+    lines = [json.loads(line) for line in index.read_text().splitlines()[1:]]
+    dumped = [np.load(index.parent / line["file"]) for line in lines]
+    for actual, expected in zip(dumped, [x, row, x * row, half, half * 2], strict=True):
+        np.testing.assert_array_equal(actual, expected, strict=True)
 
 
 # ---- Bad input ----
