@@ -5,11 +5,10 @@ from __future__ import annotations
 import functools
 import inspect
 import itertools
-import sys
 from collections.abc import Callable
 from typing import Any
 
-_adapted: set[type] = set()
+import wrapt
 
 
 def _adapt(trainer: Any, loop_size: Callable[[], int]) -> None:
@@ -47,13 +46,15 @@ def _loop_in_python(trainer: Any) -> None:
     trainer._make_function = make_function
 
 
+@functools.cache
 def adapt(loop_size: Callable[[], int]) -> None:
-    """Covers the lines of Keras that have been imported."""
-    for line in "keras", "tf_keras":
-        model = getattr(sys.modules.get(line), "Model", None)
-        if model and model not in _adapted:
-            _adapted.add(model)
-            # Keras does not restore the optimizer of a model whose class overrides `compile`.
-            _adapt(next(base for base in model.__mro__ if "compile" in vars(base)), loop_size)
-            if hasattr(model, "_make_function"):
-                _loop_in_python(model)
+    """Covers both lines of Keras, whenever they are imported."""
+
+    def cover(line: Any) -> None:
+        # Keras does not restore the optimizer of a model whose class overrides `compile`.
+        _adapt(next(base for base in line.Model.__mro__ if "compile" in vars(base)), loop_size)
+        if hasattr(line.Model, "_make_function"):
+            _loop_in_python(line.Model)
+
+    for name in "keras", "tf_keras":
+        wrapt.register_post_import_hook(cover, name)

@@ -47,6 +47,15 @@ def main():
     weights = train(model, optimizer, *distribute.shard_and_rebatch_dataset(examples, BATCH))
     np.save(f"{sys.argv[1]}/{rank}.npy", weights)
 
+    npu.set_npu_loop_size(3)
+    assert "tf_keras" not in sys.modules, "scripts open the NPU first, and import Keras later"
+    import tf_keras
+
+    model = network(line=tf_keras)
+    model.compile("sgd", "mse")
+    assert model.steps_per_execution == 3
+    assert tf_keras.saving.get_registered_object("npu_device>NpuLossScaleOptimizer")
+
 
 if __name__ == "__main__":
     main()

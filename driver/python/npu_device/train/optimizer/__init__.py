@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import abc
 import importlib
-import sys
 from typing import Any
+
+import wrapt
 
 _LINES = {"keras": "._keras3", "tf_keras": "._keras2"}
 
@@ -22,6 +23,10 @@ class NpuLossScaleOptimizer(abc.ABC):  # noqa: B024
         return cls.register(made)(inner_optimizer, *args, **kwargs)
 
 
-for _line, _module in _LINES.items():  # so that saved models find their optimizer's class
-    if _line in sys.modules:
-        importlib.import_module(_module, __name__)
+def _register(line: Any) -> None:
+    """Lets saved models find their optimizer's class."""
+    importlib.import_module(_LINES[line.__name__], __name__)
+
+
+for _line in _LINES:
+    wrapt.register_post_import_hook(_register, _line)
