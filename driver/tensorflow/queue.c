@@ -135,10 +135,35 @@ void queue_leave(tf_stream *queue)
     pthread_mutex_unlock(&queue->lock);
 }
 
+static aclsim_status tell_fault(const tf_stream *queue, aclsim_error *error)
+{
+    return set_error(error, queue->fault.status, "%s", queue->fault.message);
+}
+
 aclsim_status queue_wait(tf_stream *queue, aclsim_error *error)
 {
     queue->staged_bytes = 0;
-    return acl_result(aclrtSynchronizeStream(queue->stream), error);
+    aclError code = aclrtSynchronizeStream(queue->stream);
+    if (queue->fault_state != FAULT_UNTOLD)
+        queue->fault_state = acl_result(code, &queue->fault) == ACLSIM_OK ? NO_FAULT : FAULT_UNTOLD;
+    if (queue->fault_state == NO_FAULT || !error)
+        return ACLSIM_OK;
+    queue->fault_state = FAULT_TOLD;
+    return tell_fault(queue, error);
+}
+
+aclsim_status aclsim_tf_repeat_fault(aclsim_error *error)
+{
+    aclsim_status status = ACLSIM_OK;
+    for (tf_stream *queue = queues; queue < queues + count; queue++) {
+        pthread_mutex_lock(&queue->lock);
+        if (queue->fault_state == FAULT_TOLD) {
+            queue->fault_state = NO_FAULT;
+            status = tell_fault(queue, error);
+        }
+        queue_leave(queue);
+    }
+    return status;
 }
 
 aclsim_status queue_finish(tf_stream *queue, aclsim_error *error)
@@ -217,7 +242,7 @@ aclsim_status queue_follow(tf_stream *queue, tf_stream *other, aclsim_error *err
 {
     if (other == queue)
         return ACLSIM_OK;
-    TRY(queue_finish(other, error));
+    TRY(queue_finish(other, NULL)); /* TensorFlow would ignore a fault here */
     TRY(queue_enter(queue, error));
     aclsim_status status = ACLSIM_OK;
     if (other->context && !(queue->peers >> other->device & 1))

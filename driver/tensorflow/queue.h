@@ -23,6 +23,8 @@ struct tf_stream {
     size_t staged_bytes;
     uint64_t peers; /* bit N: it has access to device N */
     bool closed;    /* the process is ending */
+    enum { NO_FAULT, FAULT_UNTOLD, FAULT_TOLD } fault_state;
+    aclsim_error fault;
     struct belonging *belongings;
     size_t belonging_count, belonging_capacity;
 };
@@ -37,7 +39,7 @@ void queue_leave(tf_stream *queue);
 /* Turns an ACL call's result into a status, with its message. */
 aclsim_status acl_result(aclError code, aclsim_error *error);
 
-/* For a thread that has entered. */
+/* For a thread that has entered. A wait with no `error` leaves a fault for the next to report. */
 aclsim_status queue_wait(tf_stream *queue, aclsim_error *error);
 aclsim_status queue_copy_within(tf_stream *queue, void *dst, const void *src, size_t bytes,
                                 aclsim_error *error);
@@ -49,7 +51,8 @@ aclsim_status queue_keep(tf_stream *queue, void *thing, queue_releaser *release,
 void queue_drop(tf_stream *queue, const void *thing);
 
 /* These enter by themselves. */
-aclsim_status aclsim_tf_finish(aclsim_error *error); /* waits for every device */
+aclsim_status aclsim_tf_finish(aclsim_error *error);       /* waits for every device */
+aclsim_status aclsim_tf_repeat_fault(aclsim_error *error); /* once, if the last wait gave one */
 aclsim_status aclsim_tf_set_overflow_mode(aclrtFloatOverflowMode mode, aclsim_error *error);
 aclsim_status queue_finish(tf_stream *queue, aclsim_error *error);
 /* Precedes a copy to another device: finishes that one's work, and gets access to it. */

@@ -74,6 +74,11 @@ static void register_rule(const rule *row, tf_status *status)
              second++)
             if (is_cast ? dtype_in_set(second, row->types) : second == ACLSIM_NO_TYPE)
                 register_typed(row, op, attr, type, second, status);
+    /* TensorFlow puts complex variables here too, and would update them through host pointers. */
+    if (attr && row->flags & READS_VARIABLE) {
+        services_refuse(row->op, attr, TF_COMPLEX64, status);
+        services_refuse(row->op, attr, TF_COMPLEX128, status);
+    }
 }
 
 static bool needs_its_variable(const Pb__Op *op)
@@ -92,7 +97,7 @@ void TF_InitKernel(void)
             register_rule(rule_at(i), status);
     for (size_t i = 0; ops_at(i); i++)
         if (needs_its_variable(ops_at(i)) && !rule_find(ops_at(i)->name))
-            services_refuse(ops_at(i)->name, status);
+            services_refuse(ops_at(i)->name, NULL, 0, status);
     services_register(status);
     warn_on_failure("any operator", status);
     tf.DeleteStatus(status);

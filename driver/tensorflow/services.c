@@ -156,7 +156,10 @@ void services_register(tf_status *status)
     }
 }
 
-void services_refuse(const char *op, tf_status *status)
+void services_refuse(const char *op, const char *attr, int type, tf_status *status)
 {
-    register_kernel(op, tf_device_type, status);
+    tf_kernel_builder *builder = tf.NewKernelBuilder(op, tf_device_type, create, compute, destroy);
+    if (attr)
+        tf.KernelBuilder_TypeConstraint(builder, attr, type, status);
+    tf.RegisterKernelBuilder(op, builder, status);
 }

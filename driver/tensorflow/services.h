@@ -13,7 +13,7 @@
 
 void services_register(tf_status *status);
 
-/* Gives an operator a kernel that only explains why it cannot run. */
-void services_refuse(const char *op, tf_status *status);
+/* Gives an operator a kernel that only explains why it cannot run: for one type, if `attr`. */
+void services_refuse(const char *op, const char *attr, int type, tf_status *status);
 
 #endif

@@ -9,10 +9,14 @@ import tempfile
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import wrapt
+from tensorflow.python.distribute import mirrored_strategy
 from tensorflow.python.eager import context
 from tensorflow.python.eager.polymorphic_function import polymorphic_function
+from tensorflow.python.framework import ops
+from tensorflow.python.ops import gen_array_ops
 
-from . import say_once
+from . import say_once, tf
 
 before_start: list[Callable[[], None]] = []
 _NOISE = (
@@ -60,10 +64,40 @@ def _without_xla(function: Any) -> Any:
     return None if asked else asked
 
 
+def _reading_first(function: Any, _: Any, args: Any, kwargs: Any) -> Any:
+    """Keras 3 ignores a failure to read a step's logs, which is where a device's fault shows."""
+    logs = args[0] if args else kwargs["logs"]
+    items = (logs or {}).items()
+    return function({k: v.numpy() if isinstance(v, ops.EagerTensor) else v for k, v in items})
+
+
+def _adapt_keras(keras: Any) -> None:
+    keras.Model._resolve_auto_jit_compile = lambda _: False
+    for name in "utils.python_utils", "backend.tensorflow.trainer":
+        module = sys.modules.get(f"keras.src.{name}")
+        if hasattr(module, "pythonify_logs"):
+            wrapt.wrap_function_wrapper(module, "pythonify_logs", _reading_first)
+
+
+def _on_the_host(function: Any, _: Any, args: Any, kwargs: Any) -> Any:
+    with tf.device("/CPU:0"):
+        return function(*args, **kwargs)
+
+
+def _ours_first(function: Any, _: Any, args: Any, kwargs: Any) -> Any:
+    ours = tf.config.list_logical_devices("NPU") or tf.config.list_logical_devices("XPU")
+    return function(*args, **kwargs) if args or kwargs or not ours else ours
+
+
 def install() -> None:
     context.context().ensure_initialized = _start
     polymorphic_function.Function._jit_compile = property(
         _without_xla, lambda function, value: vars(function).update(_jit_compile=value)
     )
-    if keras := sys.modules.get("keras"):
-        keras.Model._resolve_auto_jit_compile = lambda _: False
+    wrapt.register_post_import_hook(_adapt_keras, "keras")
+    # A strategy that is given no devices would take the CPU.
+    wrapt.wrap_function_wrapper(mirrored_strategy, "all_local_devices", _ours_first)
+    # Only the host can advance a generator's state. Its numbers are still drawn on the device.
+    wrapt.wrap_function_wrapper(tf.random.Generator, "_create_variable", _on_the_host)
+    # The host fills this result in place, after TensorFlow has copied it to the device.
+    gen_array_ops.parallel_concat = lambda values, shape, name=None: tf.concat(values, 0, name)

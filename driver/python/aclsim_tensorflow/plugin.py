@@ -8,8 +8,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import tensorflow as tf
+import wrapt
 from tensorflow.python.eager import context, execute
-from tensorflow.python.framework import load_library, op_def_library, op_def_registry
+from tensorflow.python.framework import load_library, op_def_library, op_def_registry, ops
 
 import acl
 from acl._binding import library
@@ -77,7 +78,17 @@ class Plugin:
         if not loaded:
             hooks.install()
             fallbacks.watch(self._library.aclsim_tf_host_reason)
+        wrapt.wrap_function_wrapper(ops._EagerTensorBase, "__array__", self._after_failed_read)
         loaded[self.device_type] = self
+
+    def _after_failed_read(self, function: Any, tensor: Any, args: Any, kwargs: Any) -> Any:
+        """NumPy ignores a failure to read a tensor's buffer, and tries `__array__` next."""
+        try:
+            if self.device_type in tensor.device:
+                self._call("repeat_fault")
+        except ValueError as error:
+            raise tf.errors.InternalError(None, None, str(error)) from None
+        return function(*args, **kwargs)
 
     def require_unstarted(self) -> None:
         if hooks.has_started():

@@ -79,6 +79,13 @@ static void band_part(translation *t)
     t->out[0] = x;
 }
 
+static void top_k(translation *t)
+{
+    direct(t);
+    if (node_attr(t->node, "index_type"))
+        t->out[1] = cast(t, t->out[1], type_attr(t, "index_type"));
+}
+
 static void draw_stateless(translation *t)
 {
     enum { PHILOX = 1, AUTO_SELECT = 3 };
@@ -145,7 +152,7 @@ const rule array_rules[] = {
     {"TensorScatterUpdate", ANY_TYPE}, {"TensorScatterAdd", NUMBERS},
     {"UnsortedSegmentSum", NUMBERS, .constants = ARG(2)},
     {"ReverseSequence", ANY_TYPE, .attrs = "seq_dim batch_dim"},
-    {"TopKV2", NUMBERS, .constants = ARG(1)},
+    {"TopKV2", NUMBERS, top_k, .constants = ARG(1)},
 
     {"StatelessRandomGetKeyCounter", TYPE(I32) | TYPE(I64)},
     {"StatelessRandomUniformV2", CUBE_FLOATS, draw_stateless, .constants = ARG(0) | ARG(3)},

@@ -3,6 +3,8 @@
 
 static void convert(translation *t)
 {
+    if (node_int(t->node, "Truncate"))
+        refuse(t, ACLSIM_UNSUPPORTED, "the device only rounds; truncate under tf.device('/CPU:0')");
     t->out[0] = cast(t, t->in[0], type_attr(t, "DstT"));
 }
 

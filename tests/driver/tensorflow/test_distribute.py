@@ -73,6 +73,8 @@ def test_the_functions_and_the_packers():
     os.environ["ACLSIM_SET"] = "server_devices=2"
     npu.open()
     devices = [f"/NPU:{i}" for i in range(4)]
+    unnamed = tf.distribute.MirroredStrategy().extended.worker_devices
+    assert [device.split("device:")[1] for device in unnamed] == [f"NPU:{i}" for i in range(8)]
 
     def spread(make):
         parts = []

@@ -70,6 +70,16 @@ def test_a_transformer_follows_the_cpu_with_no_fallback(line):
     follows_the_cpu(line, transformer, tokens, tokens, 4, "adam")
 
 
+@both_lines
+@forked
+def test_a_token_outside_the_embedding_stops_fit(line):
+    npu.open()
+    model = line.Sequential([line.layers.Embedding(5, 4)])
+    model.compile("sgd", "mse")
+    with pytest.raises(tf.errors.OpError):
+        model.fit(np.array([[9]]), np.ones((1, 1, 4), np.float32), verbose=0)
+
+
 def dense(line, optimizer):
     line.utils.set_random_seed(1)
     model = line.Sequential([line.layers.Input((8,)), line.layers.Dense(8)])

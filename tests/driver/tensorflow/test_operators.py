@@ -363,6 +363,19 @@ def test_no_cluster_spans_a_loop_that_it_feeds():
     same(on("NPU:0", traced(function, x), x), on("CPU", function, x))
 
 
+def test_generators_parallel_stacks_and_wide_indices():
+    def function(x):
+        generator = tf.random.Generator.from_seed(1)
+        drawn = generator.uniform([5]), tf.function(generator.uniform)([5])
+        stacked = tf.function(lambda x: tf.parallel_stack([x * 2, x]) + 1)(x)
+        return *drawn, stacked, tf.math.top_k(x, 2, index_type=tf.int64).indices
+
+    x = normal(3, 4)
+    actual = on("NPU:0", function, x)
+    same(actual, on("CPU", function, x))
+    np.testing.assert_allclose(actual[2], np.stack([x * 2, x]) + 1)
+
+
 def test_tensors_move_between_devices():
     x = normal(300, 7)
     with tf.device("NPU:0"):
@@ -378,6 +391,17 @@ def test_a_fault_is_a_python_error_and_the_device_goes_on():
     with tf.device("NPU:0"):
         with pytest.raises(tf.errors.OpError):
             tf.gather(tf.ones([3, 2]), tf.constant([7], tf.int64)).numpy()
+        with pytest.raises(tf.errors.OpError, match="index 7 is out of range"):
+            np.asarray(tf.gather(tf.ones([3, 2]), tf.constant([7], tf.int64)))
+        with pytest.raises(tf.errors.OpError):  # freeing the function waits, and must not hide it
+            doubled = tf.function(lambda x, i: tf.gather(x, i) * 2)
+            result = doubled(tf.ones([3, 2]), tf.constant([7], tf.int64))
+            del doubled
+            result.numpy()
+        with pytest.raises(tf.errors.UnimplementedError, match="only rounds"):
+            raw.Cast(x=tf.ones([3]), DstT=tf.bfloat16, Truncate=True)
+        with pytest.raises(tf.errors.UnimplementedError, match="create the variable under"):
+            tf.Variable([1j]).assign_add([2j])
         with pytest.raises(tf.errors.InvalidArgumentError, match="broadcast"):
             tf.ones([3]) + tf.ones([4])
         assert (tf.ones([2]) * 3).numpy().tolist() == [3, 3]
