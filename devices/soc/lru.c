@@ -126,6 +126,10 @@ static int64_t restamp(lru_set *set, uint32_t *stamps, int64_t count, uint32_t s
         bool present = old / 2 >= set->oldest;
         uint32_t new = stamp ? stamp | (present & old) : 0;
         int32_t run = 0;
+        const uint32_t olds[] = {old, old, old, old}, news[] = {new, new, new, new};
+        const int32_t step = COUNT_OF(olds);
+        for (; i + step <= count && !memcmp(stamps + i, olds, sizeof olds); i += step, run += step)
+            memcpy(stamps + i, news, sizeof news);
         for (; i < count && stamps[i] == old; run++)
             stamps[i++] = new;
         if (present) {

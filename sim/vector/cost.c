@@ -156,7 +156,11 @@ static int64_t known_cycles(sim_core *core, const banks *ub, int64_t repeats)
         hash = (hash ^ pattern[1 + i] ^ (uint64_t)p->first) * UINT64_C(0x9e3779b97f4a7c15);
     }
     sim_known_cost *known = &core->known_costs[(hash >> 56) % SIM_KNOWN_COSTS];
-    if (memcmp(known->pattern, pattern, sizeof pattern) != 0) {
+    uint64_t differs = 0; /* word by word: wider loads would wait for the stores above */
+#pragma GCC unroll 8
+    for (size_t i = 0; i < COUNT_OF(pattern); i++)
+        differs |= known->pattern[i] ^ pattern[i];
+    if (differs) {
         memcpy(known->pattern, pattern, sizeof pattern);
         known->cycles = total_cycles(ub, repeats);
     }

@@ -36,30 +36,41 @@ VECTOR_INLINE ints widen_second(aclsim_dtype type, const uint8_t *row, int64_t i
     return widen(type, row + (i * size & ((int64_t)broadcast * VECTOR_BLOCK - 1)));
 }
 
-#define STRETCH 4 /* vectors that share one test for Inf and NaN */
+#define STRETCH 8 /* the most vectors that share one test for Inf and NaN */
 
-/* Whole stretches of plain fp32 arithmetic, up to the first that needs the overflow rules. */
-VECTOR_INLINE int64_t plain_lanes(aclsim_opcode opcode, uint8_t *dst, const uint8_t *first,
-                                  const uint8_t *second, bool broadcast, int64_t count)
+/*
+ * Whole stretches of plain fp32 arithmetic from lane `done`, up to the first that may need the
+ * overflow rules. A stretch's total is finite only if all its results are.
+ */
+VECTOR_INLINE int64_t plain_stretches(aclsim_opcode opcode, uint8_t *dst, const uint8_t *first,
+                                      const uint8_t *second, bool broadcast, int64_t done,
+                                      int64_t count, int64_t vectors)
 {
-    int64_t done = 0;
-    for (; done + STRETCH * LANES <= count; done += STRETCH * LANES) {
+    for (; done + vectors * LANES <= count; done += vectors * LANES) {
         floats x[STRETCH];
-        ints largest = all_ints(0);
-#pragma GCC unroll 4
-        for (int i = 0; i < STRETCH; i++) {
+#pragma GCC unroll 8
+        for (int64_t i = 0; i < vectors; i++) {
             floats a = (floats)load_words(first + (done + i * LANES) * 4);
             floats b = (floats)widen_second(ACLSIM_F32, second, done + i * LANES, broadcast);
             x[i] = opcode == ACLSIM_OP_vmul ? a * b : (opcode == ACLSIM_OP_vadd ? a + b : a - b);
-            largest = max_ints(largest, (ints)magnitude(x[i]));
         }
-        if (any(greater(largest, all_ints(NUM_F32_MAX))))
+        floats total = (x[0] + x[1]) + (x[2] + x[3]);
+        if (vectors == STRETCH)
+            total += (x[4] + x[5]) + (x[6] + x[7]);
+        if (any(greater((ints)magnitude(total), all_ints(NUM_F32_MAX))))
             break;
-#pragma GCC unroll 4
-        for (int i = 0; i < STRETCH; i++)
+#pragma GCC unroll 8
+        for (int64_t i = 0; i < vectors; i++)
             store_all(dst + (done + i * LANES) * 4, (ints)x[i], 4);
     }
     return done;
+}
+
+VECTOR_INLINE int64_t plain_lanes(aclsim_opcode opcode, uint8_t *dst, const uint8_t *first,
+                                  const uint8_t *second, bool broadcast, int64_t count)
+{
+    int64_t done = plain_stretches(opcode, dst, first, second, broadcast, 0, count, STRETCH);
+    return plain_stretches(opcode, dst, first, second, broadcast, done, count, STRETCH / 2);
 }
 
 /* The loops work on a copy of the job, which their byte stores cannot alias. */
@@ -129,25 +140,43 @@ VECTOR_INLINE __m256 add_neighbours(__m256 a, __m256 b)
     return _mm256_shuffle_ps(a, b, 0x88) + _mm256_shuffle_ps(a, b, 0xdd);
 }
 
-/* A sum that was Inf or NaN at any step still is, so only the last needs the test. */
-static int64_t sum_blocks(uint8_t *dst, const uint8_t *src, int64_t blocks)
+/* Two steps for each of four blocks. */
+VECTOR_INLINE __m256 sum_halves(const float *from)
 {
-    int64_t done = 0;
-    for (; done + VECTOR_BLOCKS <= blocks; done += VECTOR_BLOCKS) {
-        const float *from = (const float *)(src + done * VECTOR_BLOCK);
-        __m256 pairs[4];
-#pragma GCC unroll 4
-        for (int i = 0; i < 4; i++)
-            pairs[i] =
-                add_neighbours(_mm256_loadu_ps(from + 16 * i), _mm256_loadu_ps(from + 16 * i + 8));
-        __m256 low = add_neighbours(pairs[0], pairs[1]), high = add_neighbours(pairs[2], pairs[3]);
-        __m256 sums = _mm256_blend_ps(low, high, 0xf0) + _mm256_permute2f128_ps(low, high, 0x21);
-        if (_mm256_movemask_ps(_mm256_cmp_ps(_mm256_andnot_ps(_mm256_set1_ps(-0.0F), sums),
+    return add_neighbours(add_neighbours(_mm256_loadu_ps(from), _mm256_loadu_ps(from + 8)),
+                          add_neighbours(_mm256_loadu_ps(from + 16), _mm256_loadu_ps(from + 24)));
+}
+
+VECTOR_INLINE __m256 sum_eight_blocks(const uint8_t *src)
+{
+    __m256 low = sum_halves((const float *)src), high = sum_halves((const float *)src + 32);
+    return _mm256_blend_ps(low, high, 0xf0) + _mm256_permute2f128_ps(low, high, 0x21);
+}
+
+/* Whole stretches of some repeats. A sum that was Inf or NaN at any step makes their total so. */
+VECTOR_INLINE int64_t sum_stretches(uint8_t *dst, const uint8_t *src, int64_t done, int64_t blocks,
+                                    int64_t repeats)
+{
+    for (; done + repeats * VECTOR_BLOCKS <= blocks; done += repeats * VECTOR_BLOCKS) {
+        __m256 sums[STRETCH], total = _mm256_setzero_ps();
+#pragma GCC unroll 8
+        for (int64_t i = 0; i < repeats; i++) {
+            sums[i] = sum_eight_blocks(src + (done + i * VECTOR_BLOCKS) * VECTOR_BLOCK);
+            total += sums[i];
+        }
+        if (_mm256_movemask_ps(_mm256_cmp_ps(_mm256_andnot_ps(_mm256_set1_ps(-0.0F), total),
                                              _mm256_set1_ps(FLT_MAX), _CMP_NLE_UQ)))
             break;
-        _mm256_storeu_ps((float *)dst + done, sums);
+#pragma GCC unroll 8
+        for (int64_t i = 0; i < repeats; i++)
+            _mm256_storeu_ps((float *)dst + done + i * VECTOR_BLOCKS, sums[i]);
     }
     return done;
+}
+
+static int64_t sum_blocks(uint8_t *dst, const uint8_t *src, int64_t blocks)
+{
+    return sum_stretches(dst, src, sum_stretches(dst, src, 0, blocks, STRETCH / 2), blocks, 1);
 }
 
 VECTOR_INLINE ints bit_lanes(aclsim_opcode opcode, bool logical, ints a, ints b)

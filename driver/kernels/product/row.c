@@ -170,25 +170,44 @@ static void scale(aclsim_builder *b, const tiling *t, aclsim_value cols)
     settle(b);
 }
 
-/* Sums by blocks until each column is one repeat, and then that. */
+/* Each column's sums by blocks, padded to whole blocks. */
+static void sum_blocks(aclsim_builder *b, int64_t to, int64_t from, aclsim_value cols,
+                       int64_t length)
+{
+    if (length % LANES == 0) {
+        ACLSIM_EMIT(b, vcgadd, .type = ACLSIM_F32, .dst = to, .src = from,
+                    .count = aclsim_mul(b, cols, length));
+        return;
+    }
+    int64_t blocks = ceil_div(length, BLOCK_LANES);
+    aclsim_value block = aclsim_for(b, 0, blocks, LANES / BLOCK_LANES);
+    aclsim_value lanes = emit_piece(b, length, aclsim_mul(b, block, BLOCK_LANES), LANES);
+    ACLSIM_EMIT(b, vcgadd, .type = ACLSIM_F32, .dst = emit_offset(b, to, block, FLOAT),
+                .src = emit_offset(b, from, block, ACLSIM_BLOCK_BYTES), .repeat = cols,
+                .lanes = lanes, .dst_stride = round_up(blocks, BLOCK_LANES), .src_repeat = blocks);
+    aclsim_end(b);
+}
+
+/* Shortens each column to one repeat, and then sums that. */
 static void finish(aclsim_builder *b, const tiling *t, aclsim_value cols, aclsim_value result)
 {
     int64_t length = t->pitch / BLOCK_LANES, from = t->sums, to = t->wide;
-    for (; length > LANES; length = ceil_div(length, BLOCK_LANES)) {
-        int64_t blocks = ceil_div(length, BLOCK_LANES), source = from;
-        aclsim_value block = aclsim_for(b, 0, blocks, LANES / BLOCK_LANES);
-        aclsim_value lanes = emit_piece(b, length, aclsim_mul(b, block, BLOCK_LANES), LANES);
-        ACLSIM_EMIT(b, vcgadd, .type = ACLSIM_F32, .dst = emit_offset(b, to, block, FLOAT),
-                    .src = emit_offset(b, from, block, ACLSIM_BLOCK_BYTES), .repeat = cols,
-                    .lanes = lanes, .dst_stride = round_up(blocks, BLOCK_LANES),
-                    .src_repeat = blocks);
-        aclsim_end(b);
+    for (; length > 2 * LANES; length = ceil_div(length, BLOCK_LANES)) {
+        int64_t source = from;
+        sum_blocks(b, to, from, cols, length);
         settle(b);
         from = to;
         to = source;
     }
+    int64_t blocks = ceil_div(length, BLOCK_LANES);
+    if (length > LANES) {
+        ACLSIM_EMIT(b, vadd, .type = ACLSIM_F32, .dst = from, .src0 = from,
+                    .src1 = from + ACLSIM_REPEAT_BYTES, .repeat = cols, .lanes = length - LANES,
+                    .dst_repeat = blocks, .src0_repeat = blocks, .src1_repeat = blocks);
+        settle(b);
+    }
     ACLSIM_EMIT(b, vcadd, .type = ACLSIM_F32, .dst = result, .src = from, .repeat = cols,
-                .lanes = length, .src_repeat = ceil_div(length, BLOCK_LANES));
+                .lanes = min_i64(length, LANES), .src_repeat = blocks);
     settle(b);
 }
 

@@ -106,7 +106,8 @@ def quantised_product(chip, rng, m, k, n, group, transposed, packed_axis=None, e
 
 @pytest.mark.parametrize(
     ("k", "n", "group"),
-    [(576, 301, 32), (96, 7, 32), (1, 1, 0), (200, 50, 64), (321, 40, 0), (5000, 9, 128)],
+    [(576, 301, 32), (96, 7, 32), (1, 1, 0), (200, 50, 64), (321, 40, 0), (5000, 9, 128)]
+    + [(1024, 30, 32), (1536, 70, 32), (1100, 5, 32)],
 )
 def test_one_row_by_int8_weights(chip, k, n, group):
     quantised_product(chip, np.random.default_rng(k), 1, k, n, group, transposed=True)
