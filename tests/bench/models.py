@@ -1,6 +1,8 @@
 """Whole models: speed against ONNX Runtime, memory in timing mode, and compile time."""
 
+import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -32,11 +34,17 @@ def best_seconds(work):
     return min(times)
 
 
+LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+print(list(resource.getrusage(resource.RUSAGE_CHILDREN)))
+"""
+
+
 def usage_of(*command):
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0, command
-    return usage
+    """Through a small process, since a child's peak memory starts at its parent's."""
+    usage = subprocess.check_output([sys.executable, "-S", "-c", LAUNCHER, *command])
+    return resource.struct_rusage(json.loads(usage))
 
 
 def compile_model(name, model):
@@ -158,7 +166,7 @@ def compile_seconds(nodes):
 
 
 def main():
-    memory_in_timing_mode()  # first: a child's peak memory starts at its parent's
+    memory_in_timing_mode()
     small, large = compile_seconds(1000), compile_seconds(10000)
     report(
         "compile time, 10,000 nodes / 1,000", large / small, "x", 12, f"{large:.2f} / {small:.2f} s"
