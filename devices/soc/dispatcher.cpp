@@ -122,6 +122,7 @@ void Dispatcher::part_blocked(Launch &launch)
         launch.fail(core->kind == cube_core ? DEV_CORE_HANG : DEV_VECTOR_HANG,
                     "block %u, pc %u (%s): deadlock; it waits for a flag that no running pipe or "
                     "core can set",
+                    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a block has a part or more
                     core->part() / launch.parts_per_block, pc,
                     isa_table[isa_opcode(isa_instruction(launch.task().kernel, pc))].mnemonic);
     }
