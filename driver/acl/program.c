@@ -9,7 +9,7 @@
 
 typedef struct held_program {
     graph_program *program;
-    size_t input_count, output_count;
+    size_t input_count;
 } held_program;
 
 static void release(void *object)
@@ -37,7 +37,6 @@ static aclsim_status create(acl_call *call, const aclsim_model *model, aclsim_pr
     if (!held)
         return out_of_memory(&call->error);
     held->input_count = model->gears[0].graph->inputs.count;
-    held->output_count = model->gears[0].graph->outputs.count;
     aclsim_status status = program_new(model, chip, &held->program, &call->error);
     if (status != ACLSIM_OK) {
         release(held);

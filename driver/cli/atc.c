@@ -125,7 +125,7 @@ static aclsim_status compile(const atc_flags *flags, aclsim_error *error)
         snprintf(options.soc, sizeof options.soc, "Ascend910A");
     options.overflow = OVERFLOW_CHIP_DEFAULT; /* a model does not depend on it */
     if (flags->model)
-        return atc_model(flags, &options, has_mode(flags, "3"), error);
+        return atc_model(flags, &options, has_mode(flags, "3") ? NULL : flags->output, error);
     TRY(options_load_profile(&options, &profile, error));
     aclsim_status status = atc_singleop(flags, dev_profile_chip(profile), error);
     dev_profile_free(profile);

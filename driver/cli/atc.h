@@ -55,8 +55,8 @@ typedef struct atc_flags {
 
 aclsim_status atc_singleop(const atc_flags *flags, const dev_chip *chip, aclsim_error *error);
 
-/* Compiles --model, and unless `only_check`, writes it. */
-aclsim_status atc_model(const atc_flags *flags, const run_options *run, bool only_check,
+/* Compiles --model into OUTPUT.om; with no `output`, it only checks that it compiles. */
+aclsim_status atc_model(const atc_flags *flags, const run_options *run, const char *output,
                         aclsim_error *error);
 
 /* Writes the graphs of --om to --json. */

@@ -195,7 +195,7 @@ static aclsim_status read_flags(conversion *c, const atc_flags *flags, aclsim_er
     return c->bindings ? ACLSIM_OK : out_of_memory(error);
 }
 
-static aclsim_status convert(conversion *c, const atc_flags *flags, bool only_check,
+static aclsim_status convert(conversion *c, const atc_flags *flags, const char *output,
                              aclsim_error *error)
 {
     if (!(c->model = model_new()))
@@ -204,25 +204,23 @@ static aclsim_status convert(conversion *c, const atc_flags *flags, bool only_ch
     for (size_t gear = 0; gear < c->plan.count; gear++)
         TRY(compile_gear(c, gear, error));
     TRY(note_open_dims(c, error));
-    if (only_check)
+    if (!output)
         return ACLSIM_OK;
-    if (!flags->output)
-        return set_error(error, ACLSIM_INVALID, "--output is required");
-    size_t room = strlen(flags->output) + sizeof ".om";
+    size_t room = strlen(output) + sizeof ".om";
     if (!(c->path = malloc(room)))
         return out_of_memory(error);
-    snprintf(c->path, room, "%s.om", flags->output);
+    snprintf(c->path, room, "%s.om", output);
     TRY(file_make_folders(dirname(c->path), error));
-    snprintf(c->path, room, "%s.om", flags->output);
+    snprintf(c->path, room, "%s.om", output);
     return aclsim_model_save(c->model, c->path, error);
 }
 
-aclsim_status atc_model(const atc_flags *flags, const run_options *run, bool only_check,
+aclsim_status atc_model(const atc_flags *flags, const run_options *run, const char *output,
                         aclsim_error *error)
 {
     const char *slash = flags->output ? strrchr(flags->output, '/') : NULL;
     conversion c = {.name = slash ? slash + 1 : flags->output, .options.run = *run};
-    aclsim_status status = convert(&c, flags, only_check, error);
+    aclsim_status status = convert(&c, flags, output, error);
     item_list *lists[] = {&c.outputs, &c.output_types, &c.half_inputs};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         free(lists[i]->text);

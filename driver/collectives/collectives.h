@@ -114,7 +114,6 @@ void coll_leave(coll_comm *comm); /* waits for its operations, and frees it */
 
 int coll_rank(const coll_comm *comm);
 int coll_size(const coll_comm *comm);
-rt_device *coll_device(const coll_comm *comm);
 
 /* A communicator that has failed stays so. The values are the runtime's codes for a failed task. */
 typedef enum coll_failure {

@@ -399,8 +399,3 @@ int coll_size(const coll_comm *comm)
 {
     return comm->size;
 }
-
-rt_device *coll_device(const coll_comm *comm)
-{
-    return comm->device;
-}

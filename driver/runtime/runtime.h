@@ -34,9 +34,7 @@ void rt_device_set_hook(rt_device *device, rt_kernel_hook *hook, void *context);
 
 rt_stream *rt_default_stream(rt_device *device); /* of a device from rt_device_open */
 aclsim_status rt_stream_new(rt_device *device, rt_stream **stream, aclsim_error *error);
-void rt_stream_free(rt_stream *stream); /* waits for its tasks */
 rt_device *rt_stream_device(const rt_stream *stream);
-bool rt_stream_saturates(const rt_stream *stream);
 
 /* Runs the queued work. A task that failed gives ACLSIM_DEVICE_FAULT and its message, once. */
 aclsim_status rt_synchronize(rt_stream *stream, aclsim_error *error);

@@ -131,12 +131,6 @@ aclsim_status rt_stream_destroy(rt_stream *stream, bool force, aclsim_error *err
     return rt_unlock_with(device, status);
 }
 
-void rt_stream_free(rt_stream *stream)
-{
-    if (stream)
-        rt_stream_destroy(stream, false, NULL);
-}
-
 static const char *fault_text(const rt_fault *fault)
 {
     return fault->message ? fault->message : "a task failed";
@@ -285,9 +279,4 @@ rt_device *rt_stream_device(const rt_stream *stream)
 const dev_chip *rt_stream_chip(const rt_stream *stream)
 {
     return stream->device->chip;
-}
-
-bool rt_stream_saturates(const rt_stream *stream)
-{
-    return stream->saturates;
 }
